@@ -1,14 +1,15 @@
-//! Runs a proptest strategy against a target, shrinks what fails, and reports each cause once.
+//! Runs a proptest strategy against a target.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 use proptest::strategy::{Just, NewTree, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::{Finding, Job, Tally, interrupt};
+use super::shrink::{Causes, Shrinker};
+use super::{Job, Tally, interrupt};
 
 /// A generator stops after this many distinct causes, or this many indeterminate cases.
 const ENOUGH_TROUBLE: usize = 12;
@@ -45,24 +46,25 @@ pub(crate) struct Budget {
     pub shrink_time: Duration,
 }
 
-struct Cause {
-    traits: BTreeSet<String>,
-    finding: Finding,
-}
-
-#[derive(Default)]
-struct Causes(Vec<Cause>);
-
 /// `run` tests one case. It gives `None` once the target is gone. Its findings must save the case.
-pub(crate) fn generate<S>(
+pub(crate) fn generate<S: Strategy<Value: Generated>>(
     job: &Job,
     budget: Budget,
     strategy: &S,
     mut run: impl FnMut(&S::Value) -> Option<Tally>,
-) -> Tally
-where
-    S: Strategy<Value: Generated>,
-{
+) -> Tally {
+    generate_ahead(job, budget, strategy, |_| (), |case, (), _| run(case))
+}
+
+/// The same, where `prepare` does a case's work that needs no target. While `run` waits for the
+/// target, it may call its last argument, which prepares the next case.
+pub(crate) fn generate_ahead<S: Strategy<Value: Generated>, Prepared>(
+    job: &Job,
+    budget: Budget,
+    strategy: &S,
+    prepare: impl Fn(&S::Value) -> Prepared,
+    mut run: impl FnMut(&S::Value, Prepared, &mut dyn FnMut()) -> Option<Tally>,
+) -> Tally {
     let mut whole = Tally::default();
     if job.replaying {
         return whole;
@@ -70,8 +72,12 @@ where
     let mut runner = seeded_runner(job.seed);
     let total = job.case_count.or(job.duration.is_none().then_some(budget.cases));
     let deadline = job.duration.map(|duration| Instant::now() + duration);
-    let mut shrinker =
-        Shrinker { run: &mut run, steps: 0, time_left: budget.shrink_time, tried: HashSet::new() };
+    let mut draw = || {
+        let tree = strategy.new_tree(&mut runner).expect("our strategies reject few values");
+        let case = tree.current();
+        (prepare(&case), case, tree)
+    };
+    let (mut next, mut shrink_time) = (None, budget.shrink_time);
     let mut causes = Causes::default();
     let mut ran = 0;
 
@@ -81,14 +87,14 @@ where
             deadline.is_some_and(|deadline| Instant::now() > deadline) && done >= budget.cases;
         if out_of_time
             || interrupt::requested()
-            || causes.0.len().max(whole.unproven.len()) >= ENOUGH_TROUBLE
+            || causes.len().max(whole.unproven.len()) >= ENOUGH_TROUBLE
         {
             break;
         }
         job.progress.generated(job.check.id, done, total);
-        let mut tree = strategy.new_tree(&mut runner).expect("our strategies reject few values");
-        let case = tree.current();
-        let Some(mut tally) = (shrinker.run)(&case) else {
+        let (prepared, case, mut tree) = next.take().unwrap_or_else(&mut draw);
+        let Some(mut tally) = run(&case, prepared, &mut || _ = next.get_or_insert_with(&mut draw))
+        else {
             whole
                 .unproven
                 .insert(format!("the target stopped answering after {done} generated cases"));
@@ -96,8 +102,12 @@ where
         };
         for finding in std::mem::take(&mut tally.findings) {
             if !causes.explain(Some(&case.traits()), &finding) {
-                shrinker.steps = budget.shrink_steps;
-                shrinker.find_cause(&mut tree, finding, &mut causes);
+                let mut run = |case: &S::Value| run(case, prepare(case), &mut || ());
+                Shrinker::new(&mut run, budget.shrink_steps, &mut shrink_time).find_cause(
+                    &mut tree,
+                    finding,
+                    &mut causes,
+                );
                 break;
             }
         }
@@ -105,7 +115,7 @@ where
         ran += 1;
     }
     whole.generated = Some(crate::report::Generated { ran, default: budget.cases });
-    whole.findings.extend(causes.0.into_iter().map(|cause| cause.finding));
+    whole.findings.extend(causes.into_findings());
     whole
 }
 
@@ -145,118 +155,11 @@ impl<S: Strategy> Strategy for Deck<S> {
     }
 }
 
-impl Causes {
-    /// Counts `finding` with a known cause, if there is one. Without `traits`, the answer alone decides.
-    fn explain(&mut self, traits: Option<&BTreeSet<String>>, finding: &Finding) -> bool {
-        let explains = |cause: &&mut Cause| {
-            is_same_answer(&cause.finding, finding)
-                && traits.is_none_or(|traits| cause.traits.is_subset(traits))
-        };
-        self.0.iter_mut().find(explains).map(|cause| cause.finding.similar += 1).is_some()
-    }
-
-    /// A new cause takes over the known ones that it explains.
-    fn add(&mut self, traits: BTreeSet<String>, mut finding: Finding) {
-        self.0.retain(|known| {
-            let is_explained =
-                is_same_answer(&known.finding, &finding) && traits.is_subset(&known.traits);
-            finding.similar += u64::from(is_explained) * (known.finding.similar + 1);
-            !is_explained
-        });
-        self.0.push(Cause { traits, finding });
-    }
-}
-
-fn is_same_answer(one: &Finding, other: &Finding) -> bool {
-    one.observed == other.observed && one.verdict == other.verdict
-}
-
-struct Shrinker<'a, Run> {
-    run: &'a mut Run,
-    steps: u32,
-    time_left: Duration,
-    /// The cases that were run for the failure in hand.
-    tried: HashSet<String>,
-}
-
-impl<Run> Shrinker<'_, Run> {
-    fn find_cause<Tree>(&mut self, tree: &mut Tree, finding: Finding, causes: &mut Causes)
-    where
-        Tree: ValueTree<Value: Generated>,
-        Run: FnMut(&Tree::Value) -> Option<Tally>,
-    {
-        let mut smallest = (tree.current(), finding);
-        self.tried = HashSet::from([format!("{:?}", smallest.0)]);
-        let alone = smallest.0.apart().into_iter().find_map(|part| {
-            let found = self.findings(&part).into_iter().next()?;
-            Some((part, found))
-        });
-        match alone {
-            Some((part, found)) if causes.explain(Some(&part.traits()), &found) => return,
-            Some(part) => smallest = part,
-            None => self.follow_proptest(tree, &mut smallest),
-        }
-        while smallest.0.simpler().into_iter().any(|case| self.try_case(case, &mut smallest)) {}
-        let (traits, finding) = (smallest.0.traits(), smallest.1);
-        // What is left of a case that could not be shrunk says nothing about its cause.
-        if !causes.explain(Some(&traits).filter(|_| !self.time_left.is_zero()), &finding) {
-            causes.add(traits, finding);
-        }
-    }
-
-    fn follow_proptest<Tree>(&mut self, tree: &mut Tree, smallest: &mut (Tree::Value, Finding))
-    where
-        Tree: ValueTree<Value: Generated>,
-        Run: FnMut(&Tree::Value) -> Option<Tally>,
-    {
-        // Half of the steps are kept for `simpler`.
-        let kept = self.steps / 2;
-        let mut moved = tree.simplify();
-        while moved && self.steps > kept && self.may_go_on() {
-            let case = tree.current();
-            let is_unchanged = format!("{case:?}") == format!("{:?}", smallest.0);
-            let still_fails = is_unchanged || self.try_case(case, smallest);
-            moved = if still_fails { tree.simplify() } else { tree.complicate() };
-        }
-    }
-
-    fn may_go_on(&self) -> bool {
-        self.steps > 0 && !self.time_left.is_zero() && !interrupt::requested()
-    }
-
-    /// A new trait or another wrong answer may belong to another cause, which would hide this one.
-    fn try_case<Case: Generated>(&mut self, case: Case, smallest: &mut (Case, Finding)) -> bool
-    where
-        Run: FnMut(&Case) -> Option<Tally>,
-    {
-        if !self.may_go_on() || !case.traits().is_subset(&smallest.0.traits()) {
-            return false;
-        }
-        let same =
-            self.findings(&case).into_iter().find(|found| is_same_answer(found, &smallest.1));
-        same.map(|finding| *smallest = (case, finding)).is_some()
-    }
-
-    fn findings<Case: Generated>(&mut self, case: &Case) -> Vec<Finding>
-    where
-        Run: FnMut(&Case) -> Option<Tally>,
-    {
-        if !self.may_go_on() || !self.tried.insert(format!("{case:?}")) {
-            return Vec::new();
-        }
-        let started = Instant::now();
-        let tally = (self.run)(case);
-        self.steps = if tally.is_some() { self.steps - 1 } else { 0 };
-        self.time_left = self.time_left.saturating_sub(started.elapsed());
-        tally.map(|tally| tally.findings).unwrap_or_default()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Check;
     use crate::engine::progress::Silent;
+    use crate::engine::{Check, Finding};
 
     impl Generated for Vec<u8> {
         fn traits(&self) -> BTreeSet<String> {

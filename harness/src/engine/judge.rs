@@ -1,6 +1,7 @@
 //! From tallies to verdicts, and from verdicts to the result and the claim.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -129,6 +130,13 @@ pub(crate) fn profiles_of(checks: &[CheckReport]) -> Profiles {
 
 /// Identifies a suite's checks and vectors, so that a report made with others is not taken for current.
 pub(crate) fn checks_digest(suite: &SuiteDef) -> String {
+    // Every rendering of a report asks, and the vectors are megabytes.
+    static KNOWN: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().expect("no panic under the lock");
+    known.entry(suite.name).or_insert_with(|| digest_of(suite)).clone()
+}
+
+fn digest_of(suite: &SuiteDef) -> String {
     let mut hash = Sha256::new();
     for check in (suite.checks)() {
         hash.update(format!(

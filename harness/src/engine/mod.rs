@@ -16,6 +16,7 @@ pub(crate) mod progress;
 mod runner;
 pub(crate) mod scenarios;
 pub(crate) mod secrets;
+mod shrink;
 mod suite;
 mod tally;
 pub(crate) mod vectors;

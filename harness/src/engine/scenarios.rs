@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Broken, Check, Driver, Facts, Finding, InProcess, Job, StartError, Step, Tally, vectors,
+    Broken, Check, Driver, Facts, Finding, InProcess, Job, StartError, Step, SuiteDef, Tally,
+    vectors,
 };
 use crate::report::terminal::count;
 use crate::settings::Settings;
@@ -18,7 +19,7 @@ use crate::{Error, Verdict};
 /// The profile of checks that a client may sit out by giving up.
 pub(crate) const RECOVERY: &str = "recovery";
 /// Scenarios share nothing, so there are enough lanes for checks to seldom queue in one.
-pub(crate) const LANES: usize = 256;
+const LANES: usize = 256;
 
 /// What a scripted server does during one start of the client.
 pub(crate) trait Scenario:
@@ -33,6 +34,28 @@ pub(crate) trait Scenario:
 
     /// An error means that the server or the client could not be started.
     fn play(self, settings: &Settings) -> Result<Played, String>;
+}
+
+/// The suite whose scenarios are `S`.
+pub(crate) const fn suite<S: Scenario>(
+    name: &'static str,
+    link: fn(&str) -> Option<String>,
+    #[cfg(feature = "reference")] reference: super::Reference,
+) -> SuiteDef {
+    SuiteDef {
+        name,
+        checks: checks::<S>,
+        link,
+        lanes: LANES,
+        allowances: &[],
+        vector_folders: &[],
+        check_vectors: check_vectors::<S>,
+        own_keys: &[],
+        check_own_keys: |_| Ok(()),
+        start: start::<S>,
+        #[cfg(feature = "reference")]
+        reference,
+    }
 }
 
 /// What the protocol's rules make of a visit.
@@ -94,17 +117,17 @@ fn scenarios_of<S: Scenario>(check: &str) -> &'static [S] {
     S::table().iter().find(|(own, _)| own.id == check).map_or(&[], |(_, scenarios)| scenarios)
 }
 
-pub(crate) fn checks<S: Scenario>() -> Vec<&'static Check> {
+fn checks<S: Scenario>() -> Vec<&'static Check> {
     S::table().iter().map(|(check, _)| check).collect()
 }
 
-pub(crate) fn check_vectors<S: Scenario>(check: &str, text: &str) -> Result<(), String> {
+fn check_vectors<S: Scenario>(check: &str, text: &str) -> Result<(), String> {
     let cases = vectors::parse_as::<Case<S>>(text)?;
     let foreign = cases.iter().find(|case| !scenarios_of::<S>(check).contains(&case.scenario));
     foreign.map_or(Ok(()), |case| Err(format!("{check} has no scenario {}", word(case.scenario))))
 }
 
-pub(crate) fn start<S: Scenario>(
+fn start<S: Scenario>(
     settings: &Settings,
     in_process: Option<InProcess>,
 ) -> Result<Box<dyn Driver>, StartError> {

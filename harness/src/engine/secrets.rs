@@ -100,7 +100,7 @@ impl Secrets {
     pub fn find(&self, bytes: &[u8]) -> BTreeSet<&'static str> {
         let index = self.0.read().expect("no panic under the lock");
         let mut found = BTreeSet::new();
-        let mut view = bytes.to_vec();
+        let mut view = Cow::Borrowed(bytes);
         // Three layers reach JSON inside a URL inside a JSON string.
         for _ in 0..=3 {
             found.extend(index.matches(&view).iter().map(|(_, spelling)| spelling.name));
@@ -112,7 +112,7 @@ impl Secrets {
             if *decoded == *view {
                 break;
             }
-            view = decoded.into_owned();
+            view = decoded.into_owned().into();
         }
         found
     }

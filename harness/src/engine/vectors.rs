@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use include_dir::{Dir, File, include_dir};
 use serde::de::DeserializeOwned;
@@ -40,26 +41,35 @@ pub(crate) fn embedded_files(folder: &str) -> Vec<&'static File<'static>> {
     files
 }
 
-/// The embedded cases under `folder`, by check ID.
-pub(crate) fn embedded<Case: DeserializeOwned>(folder: &str) -> BTreeMap<String, Vec<Case>> {
-    embedded_under(folder, "")
-}
+/// The embedded cases of some folders, by check ID. A file is parsed when its cases are first asked for.
+pub(crate) struct Embedded<Case>(BTreeMap<String, Vec<LazyFile<Case>>>);
 
-/// The same, for the checks whose IDs start with `prefix`. Files that never mention it are not parsed.
-pub(crate) fn embedded_under<Case: DeserializeOwned>(
-    folder: &str,
-    prefix: &str,
-) -> BTreeMap<String, Vec<Case>> {
-    let mut cases = BTreeMap::<String, Vec<Case>>::new();
-    let mention = regex::bytes::Regex::new(&regex::escape(prefix)).expect("it is escaped");
-    for file in embedded_files(folder).into_iter().filter(|file| mention.is_match(file.contents()))
-    {
-        let parsed: VectorFile<Case> = serde_json::from_slice(file.contents())
-            .unwrap_or_else(|error| panic!("embedded {}: {error}", file.path().display()));
-        cases.entry(parsed.check).or_default().extend(parsed.cases);
+struct LazyFile<Case>(&'static str, OnceLock<Vec<Case>>);
+
+impl<Case: DeserializeOwned + Clone> Embedded<Case> {
+    pub fn in_folders(folders: &[&str]) -> Self {
+        let mut by_check = BTreeMap::<_, Vec<_>>::new();
+        for file in folders.iter().flat_map(|folder| embedded_files(folder)) {
+            let text = file.contents_utf8().expect("our vectors are UTF-8");
+            let (head, _) = text.split_once(r#""cases""#).expect("our files have cases");
+            let head: VectorFile = serde_json::from_str(&format!(r#"{head}"cases":[]}}"#))
+                .expect("our files name their check before their cases");
+            by_check.entry(head.check).or_default().push(LazyFile(text, OnceLock::new()));
+        }
+        Self(by_check)
     }
-    cases.retain(|check, _| check.starts_with(prefix));
-    cases
+
+    pub fn checks(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn of(&self, check: &str) -> Vec<Case> {
+        let files = self.0.get(check).into_iter().flatten();
+        let cases = files.flat_map(|LazyFile(text, cases)| {
+            cases.get_or_init(|| parse_as(text).unwrap_or_else(|error| panic!("{check}: {error}")))
+        });
+        cases.cloned().collect()
+    }
 }
 
 /// A ready-made [`SuiteDef::check_vectors`] for a check whose cases are all of one type.

@@ -29,24 +29,38 @@ impl Json {
 
     /// What a careless canonicalizer writes: `to_jcs` where that succeeds; otherwise the last
     /// duplicate wins, overflow is `null` and a lone surrogate is escaped, as in ECMAScript.
+    ///
+    /// Cases are signed with this and the oracle uses `to_jcs`, so each is a check on the other.
     pub(crate) fn to_lenient_jcs(&self) -> Vec<u8> {
-        self.to_jcs().unwrap_or_else(|_| self.normalized().to_bytes())
+        let mut out = Vec::new();
+        self.write_leniently(&mut out);
+        out
     }
 
-    fn normalized(&self) -> Json {
-        let respelled = |text: &Text| Text::from_units(text.units());
+    fn write_leniently(&self, out: &mut Vec<u8>) {
+        let write_text = |text: &Text, out: &mut Vec<u8>| {
+            out.push(b'"');
+            out.extend_from_slice(text.minimal_spelling().as_bytes());
+            out.push(b'"');
+        };
         match self {
-            Json::Number(_) => self.to_jcs().map_or(Json::Null, Json::Raw),
-            Json::String(text) => Json::String(respelled(text)),
-            Json::Array(items) => Json::Array(items.iter().map(Json::normalized).collect()),
-            Json::Object(members) => {
-                let sorted: std::collections::BTreeMap<_, _> = members
-                    .iter()
-                    .map(|(name, value)| (name.units(), (respelled(name), value.normalized())))
-                    .collect();
-                Json::Object(sorted.into_values().collect())
+            Json::Number(_) => {
+                let number = self.as_f64().filter(|number| number.is_finite());
+                serde_jcs::to_writer(out, &number).expect("a Vec takes every finite number");
             }
-            _ => self.clone(),
+            Json::String(text) => write_text(text, out),
+            Json::Array(items) => write_list(*b"[]", items, out, Json::write_leniently),
+            Json::Object(members) => {
+                let mut last_first: Vec<_> = members.iter().rev().collect();
+                last_first.sort_by(|a, b| a.0.cmp_units(&b.0));
+                last_first.dedup_by(|a, b| a.0 == b.0);
+                write_list(*b"{}", &last_first, out, |(name, value), out| {
+                    write_text(name, out);
+                    out.push(b':');
+                    value.write_leniently(out);
+                });
+            }
+            _ => out.extend(self.to_bytes()),
         }
     }
 
@@ -64,6 +78,20 @@ impl Json {
             Json::Raw(_) => Err(DataModelError::Raw),
         }
     }
+}
+
+fn write_list<T>(
+    [open, close]: [u8; 2],
+    items: &[T],
+    out: &mut Vec<u8>,
+    write: impl Fn(&T, &mut Vec<u8>),
+) {
+    out.push(open);
+    for (index, item) in items.iter().enumerate() {
+        out.extend((index > 0).then_some(b','));
+        write(item, out);
+    }
+    out.push(close);
 }
 
 /// Serialized directly, since features of serde_json in a user's build change what `Value` writes.

@@ -19,6 +19,7 @@ mod walk;
 
 use serde_json::Value;
 
+pub(crate) use pointer::PointerError;
 pub(crate) use spelling::Spelling;
 pub(crate) use text::Text;
 
@@ -74,9 +75,15 @@ impl Json {
         match self {
             Json::Array(items) => items.iter().find_map(Json::find_duplicate),
             Json::Object(members) => {
+                /// Up to here, comparing names is faster than hashing them.
+                const FEW: usize = 24;
                 let mut seen = std::collections::HashSet::new();
-                members.iter().find_map(|(name, value)| {
-                    if seen.insert(name) { value.find_duplicate() } else { Some(name) }
+                members.iter().enumerate().find_map(|(index, (name, value))| {
+                    let is_new = match members.len() {
+                        ..=FEW => members[..index].iter().all(|(earlier, _)| earlier != name),
+                        _ => seen.insert(name),
+                    };
+                    if is_new { value.find_duplicate() } else { Some(name) }
                 })
             }
             _ => None,
@@ -125,13 +132,10 @@ impl From<Value> for Json {
             Value::Null => Json::Null,
             Value::Bool(value) => Json::Bool(value),
             Value::Number(number) => Json::Number(number.to_string()),
-            Value::String(text) => text.as_str().into(),
+            Value::String(text) => Json::String(text.into()),
             Value::Array(items) => Json::Array(items.into_iter().map(Json::from).collect()),
             Value::Object(members) => Json::Object(
-                members
-                    .into_iter()
-                    .map(|(name, value)| (name.as_str().into(), value.into()))
-                    .collect(),
+                members.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
             ),
         }
     }

@@ -1,5 +1,6 @@
 //! A strict RFC 8259 parser that loses nothing but whitespace.
 
+use super::text::needs_escape;
 use super::{Json, Text};
 
 /// Deeper documents are refused, so that no input can exhaust the stack.
@@ -7,6 +8,9 @@ pub(crate) const MAX_DEPTH: usize = 256;
 
 /// A value takes about 100 bytes of memory, and only two on the wire.
 pub(crate) const MAX_VALUES: usize = 100_000;
+
+/// Of an identifier, in code units.
+const USUAL_LENGTH: usize = 64;
 
 const TOO_DEEP: &str = "nesting deeper than 256";
 const TOO_MANY: &str = "more than 100000 values";
@@ -53,16 +57,21 @@ impl Parser<'_> {
         Err(ParseError { problem, offset: self.offset })
     }
 
-    fn peek(&self) -> Option<char> {
-        self.source[self.offset..].chars().next()
+    fn peek(&self) -> Option<u8> {
+        self.source.as_bytes().get(self.offset).copied()
     }
 
     fn next(&mut self) -> Option<char> {
-        self.peek().inspect(|character| self.offset += character.len_utf8())
+        let character = match self.peek()? {
+            ascii @ ..0x80 => ascii.into(),
+            _ => self.source[self.offset..].chars().next()?,
+        };
+        self.offset += character.len_utf8();
+        Some(character)
     }
 
     fn eat(&mut self, token: &str) -> bool {
-        let found = self.source[self.offset..].starts_with(token);
+        let found = self.source.as_bytes()[self.offset..].starts_with(token.as_bytes());
         if found {
             self.offset += token.len();
         }
@@ -70,7 +79,7 @@ impl Parser<'_> {
     }
 
     fn skip_whitespace(&mut self) {
-        while matches!(self.peek(), Some(' ' | '\t' | '\n' | '\r')) {
+        while matches!(self.peek(), Some(b' ' | b'\t' | b'\n' | b'\r')) {
             self.offset += 1;
         }
     }
@@ -81,11 +90,11 @@ impl Parser<'_> {
         self.values += 1;
         let value = match self.peek() {
             _ if self.values > MAX_VALUES => return self.fail(TOO_MANY),
-            Some('[' | '{') if depth == MAX_DEPTH => return self.fail(TOO_DEEP),
-            Some('[') => Json::Array(self.list("]", |parser| parser.value(depth + 1))?),
-            Some('{') => Json::Object(self.list("}", |parser| parser.member(depth + 1))?),
-            Some('"') => Json::String(self.string()?),
-            Some('-' | '0'..='9') => self.number()?,
+            Some(b'[' | b'{') if depth == MAX_DEPTH => return self.fail(TOO_DEEP),
+            Some(b'[') => Json::Array(self.list("]", |parser| parser.value(depth + 1))?),
+            Some(b'{') => Json::Object(self.list("}", |parser| parser.member(depth + 1))?),
+            Some(b'"') => Json::String(self.string()?),
+            Some(b'-' | b'0'..=b'9') => self.number()?,
             _ if self.eat("null") => Json::Null,
             _ if self.eat("true") => Json::Bool(true),
             _ if self.eat("false") => Json::Bool(false),
@@ -128,13 +137,13 @@ impl Parser<'_> {
         }
         let start = self.offset;
         // Most strings have no escape.
-        if let Some((plain, _)) = self.source[start..].split_once('"')
-            && !plain.bytes().any(|byte| byte == b'\\' || byte < 0x20)
-        {
+        let rest = &self.source[start..];
+        let (plain, rest) = rest.split_at(rest.bytes().position(needs_escape).unwrap_or(0));
+        if rest.starts_with('"') {
             self.offset += plain.len() + 1;
-            return Ok(Text::unescaped(plain));
+            return Ok(Text::unescaped(plain.into()));
         }
-        let mut units = Vec::new();
+        let mut units = Vec::with_capacity(USUAL_LENGTH);
         loop {
             match self.next() {
                 None => return self.fail("unterminated string"),

@@ -1,35 +1,37 @@
 //! RFC 6901 pointers. Where a name is repeated, they reach its last occurrence.
 
+use std::borrow::Cow;
+
 use super::{Json, Members, Text};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the document has nothing at `{0}`")]
-pub(crate) struct PointerError(String);
+pub(crate) struct PointerError(pub(crate) String);
 
 impl Json {
     pub(crate) fn get(&self, pointer: &str) -> Option<&Json> {
-        tokens(pointer)?.iter().try_fold(self, |node, token| match node {
+        tokens(pointer)?.try_fold(self, |node, token| match node {
             Json::Array(items) => items.get(token.parse::<usize>().ok()?),
-            _ => node.member(token),
+            _ => node.member(&token),
         })
     }
 
     /// Replaces or adds a value, creating the objects above it. The index `-` appends to an array.
     pub(crate) fn set(&mut self, pointer: &str, value: Json) -> Result<(), PointerError> {
-        let slot = tokens(pointer).and_then(|tokens| {
-            tokens.iter().try_fold(self, |node, token| {
+        let slot = tokens(pointer).and_then(|mut tokens| {
+            tokens.try_fold(self, |node, token| {
                 let empty = Json::Object(Vec::new());
                 match node {
                     Json::Array(items) if token == "-" => {
                         items.push(empty);
                         return node.child_mut(&(node.as_array()?.len() - 1).to_string());
                     }
-                    Json::Object(members) if position(members, token).is_none() => {
-                        members.push((token.as_str().into(), empty));
+                    Json::Object(members) if position(members, &token).is_none() => {
+                        members.push((token.as_ref().into(), empty));
                     }
                     _ => {}
                 }
-                node.child_mut(token)
+                node.child_mut(&token)
             })
         });
         *slot.ok_or_else(|| PointerError(pointer.to_owned()))? = value;
@@ -61,10 +63,10 @@ impl Json {
         found.ok_or_else(|| PointerError(pointer.to_owned()))
     }
 
-    fn parent_mut(&mut self, pointer: &str) -> Option<(&mut Json, String)> {
+    fn parent_mut<'p>(&mut self, pointer: &'p str) -> Option<(&mut Json, Cow<'p, str>)> {
         let mut tokens = tokens(pointer)?;
-        let last = tokens.pop()?;
-        Some((tokens.iter().try_fold(self, |node, token| node.child_mut(token))?, last))
+        let last = tokens.next_back()?;
+        Some((tokens.try_fold(self, |node, token| node.child_mut(&token))?, last))
     }
 
     fn child_mut(&mut self, token: &str) -> Option<&mut Json> {
@@ -80,8 +82,12 @@ fn position(members: &[(Text, Json)], name: &str) -> Option<usize> {
     members.iter().rposition(|(key, _)| key.as_str() == Some(name))
 }
 
-fn tokens(pointer: &str) -> Option<Vec<String>> {
+fn tokens(pointer: &str) -> Option<impl DoubleEndedIterator<Item = Cow<'_, str>>> {
     let mut parts = pointer.split('/');
-    (parts.next() == Some(""))
-        .then(|| parts.map(|token| token.replace("~1", "/").replace("~0", "~")).collect())
+    (parts.next() == Some("")).then(|| {
+        parts.map(|token| match token.contains('~') {
+            true => token.replace("~1", "/").replace("~0", "~").into(),
+            false => token.into(),
+        })
+    })
 }

@@ -150,7 +150,7 @@ impl Writer {
         let mut members: Vec<_> = members.iter().collect();
         match self.spelling.order {
             Order::Kept => {}
-            Order::Sorted => members.sort_by_cached_key(|(name, _)| name.units()),
+            Order::Sorted => members.sort_by(|a, b| a.0.cmp_units(&b.0)),
             Order::Reversed => members.reverse(),
             Order::Shuffled => {
                 (1..members.len()).for_each(|last| members.swap(last, self.below(last + 1)))
@@ -160,18 +160,21 @@ impl Writer {
     }
 
     fn string(&mut self, text: &Text) {
+        self.push("\"");
         if self.spelling.escapes == Escapes::Kept {
-            return self.push(&text.to_string());
-        }
-        let mut out = String::from('"');
-        for decoded in char::decode_utf16(text.units()) {
-            match decoded {
-                Ok(character) => self.character(&mut out, character),
-                Err(lone) => push_escape(&mut out, lone.unpaired_surrogate()),
+            self.push(text.spelling());
+        } else {
+            let units = text.units();
+            let mut out = String::with_capacity(r"\u0000".len() * units.len());
+            for decoded in char::decode_utf16(units) {
+                match decoded {
+                    Ok(character) => self.character(&mut out, character),
+                    Err(lone) => push_escape(&mut out, lone.unpaired_surrogate()),
+                }
             }
+            self.push(&out);
         }
-        out.push('"');
-        self.push(&out);
+        self.push("\"");
     }
 
     fn character(&mut self, out: &mut String, character: char) {
@@ -186,7 +189,11 @@ impl Writer {
             Solidus if character == '/' => out.push_str("\\/"),
             NonAscii if !character.is_ascii() => units.for_each(|unit| push_escape(out, *unit)),
             All => units.for_each(|unit| push_escape(out, *unit)),
-            AllUpperCase => out.extend(units.map(|unit| format!("\\u{unit:04X}"))),
+            AllUpperCase => units.for_each(|unit| {
+                push_escape(out, *unit);
+                let digits = out.len() - 4;
+                out[digits..].make_ascii_uppercase();
+            }),
             _ => push_minimal(out, character),
         }
     }
@@ -206,6 +213,9 @@ impl Writer {
 
 /// Moves the decimal point in the text, so that the exact value stays and not only the rounded one.
 fn respell_number(text: &str, form: Numbers) -> Option<String> {
+    if form == Numbers::Kept {
+        return None;
+    }
     let (sign, unsigned) = text.split_at(usize::from(text.starts_with('-')));
     let (mantissa, suffix) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
     let exponent = i64::from(suffix.get(1..).map_or(Ok(0), str::parse::<i32>).ok()?);

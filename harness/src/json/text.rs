@@ -1,14 +1,16 @@
 //! JSON strings, which are sequences of UTF-16 code units and need not be Unicode.
 
-use std::fmt::{self, Write};
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt;
 use std::hash::{Hash, Hasher};
 
 /// A string with its spelling. Two texts are equal when they decode to the same code units.
 #[derive(Clone, Debug)]
 pub(crate) struct Text {
     decoded: Decoded,
-    /// What stands between the quotes.
-    spelling: String,
+    /// What stands between the quotes, unless that is the decoded text.
+    escaped: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,12 +35,12 @@ impl Text {
     pub(super) fn spelled(units: Vec<u16>, spelling: String) -> Text {
         let decoded =
             String::from_utf16(&units).map_or(Decoded::WithLoneSurrogate(units), Decoded::Unicode);
-        Text { decoded, spelling }
+        Text { decoded, escaped: Some(spelling.into()) }
     }
 
     /// For text that is its own spelling.
-    pub(super) fn unescaped(text: &str) -> Text {
-        Text { decoded: Decoded::Unicode(text.to_owned()), spelling: text.to_owned() }
+    pub(super) fn unescaped(text: String) -> Text {
+        Text { decoded: Decoded::Unicode(text), escaped: None }
     }
 
     /// The decoded string, unless it holds a lone surrogate.
@@ -56,8 +58,24 @@ impl Text {
         }
     }
 
+    /// The order of RFC 8785: by code unit.
+    pub(super) fn cmp_units(&self, other: &Text) -> Ordering {
+        match (self.as_str(), other.as_str()) {
+            (Some(own), Some(other)) => own.encode_utf16().cmp(other.encode_utf16()),
+            _ => self.units().cmp(&other.units()),
+        }
+    }
+
     pub(crate) fn spelling(&self) -> &str {
-        &self.spelling
+        self.escaped.as_deref().or(self.as_str()).unwrap_or_default()
+    }
+
+    /// The spelling with as few escapes as JSON allows.
+    pub(super) fn minimal_spelling(&self) -> Cow<'_, str> {
+        match self.as_str() {
+            Some(text) if !text.bytes().any(needs_escape) => text.into(),
+            _ => Text::from_units(self.units()).spelling().to_owned().into(),
+        }
     }
 
     /// The decoded string, with each lone surrogate moved to its own private-use character.
@@ -89,14 +107,28 @@ pub(super) fn push_minimal(out: &mut String, character: char) {
 }
 
 pub(super) fn push_escape(out: &mut String, unit: u16) {
-    write!(out, "\\u{unit:04x}").expect("a String accepts every write");
+    let digit = |shift: u16| char::from(b"0123456789abcdef"[usize::from(unit >> shift & 0xf)]);
+    out.extend(['\\', 'u', digit(12), digit(8), digit(4), digit(0)]);
+}
+
+pub(super) fn needs_escape(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\\' | ..0x20)
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Text {
+        let escaped = text.bytes().any(needs_escape).then(|| {
+            let mut spelling = String::new();
+            text.chars().for_each(|character| push_minimal(&mut spelling, character));
+            spelling.into()
+        });
+        Text { decoded: Decoded::Unicode(text), escaped }
+    }
 }
 
 impl From<&str> for Text {
     fn from(text: &str) -> Text {
-        let mut spelling = String::with_capacity(text.len());
-        text.chars().for_each(|character| push_minimal(&mut spelling, character));
-        Text { decoded: Decoded::Unicode(text.to_owned()), spelling }
+        text.to_owned().into()
     }
 }
 
@@ -116,6 +148,6 @@ impl Hash for Text {
 
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\"", self.spelling)
+        write!(f, "\"{}\"", self.spelling())
     }
 }

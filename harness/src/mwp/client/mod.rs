@@ -14,20 +14,12 @@ use crate::engine::{SuiteDef, scenarios};
 
 pub(crate) const SUITES: &[&SuiteDef] = &[&SUITE];
 
-static SUITE: SuiteDef = SuiteDef {
-    name: "mwp-client",
-    checks: scenarios::checks::<Script>,
-    link: super::basis::link,
-    lanes: scenarios::LANES,
-    allowances: &[],
-    vector_folders: &[],
-    check_vectors: scenarios::check_vectors::<Script>,
-    own_keys: &[],
-    check_own_keys: |_| Ok(()),
-    start: scenarios::start::<Script>,
+static SUITE: SuiteDef = scenarios::suite::<Script>(
+    "mwp-client",
+    super::basis::link,
     #[cfg(feature = "reference")]
-    reference: reference::REFERENCE,
-};
+    reference::REFERENCE,
+);
 
 impl Suite {
     /// Judges the retries of an MWP client, which [`launch`](Self::launch) starts once per scenario.

@@ -1,7 +1,9 @@
 //! Edits of a tree and of its bytes.
 
-use super::scene::{expand_text, reading};
-use super::{Edit, EditError, Scene, Target, expand};
+use std::borrow::Cow;
+
+use super::scene::reading;
+use super::{Edit, EditError, Scene, Target, expand, expand_text};
 use crate::json::{Json, Spelling};
 
 /// A WebSocket message.
@@ -41,12 +43,12 @@ fn edit_and_write<'a>(
     edits: impl Iterator<Item = &'a Edit> + Clone,
     scene: &dyn Scene,
 ) -> Result<Vec<u8>, EditError> {
-    let mut tree = original.clone();
+    let mut tree = Cow::Borrowed(original);
     for edit in edits.clone() {
         if matches!(edit, Edit::Time { .. }) {
             return Err(EditError::new("`time` applies only on `content` or `signed`"));
         }
-        edit_tree(&mut tree, edit, scene)?;
+        edit_tree(tree.to_mut(), edit, scene)?;
     }
     let scene = reading(original, scene);
     edit_bytes(spelling(edits.clone()).write(&tree), edits, &scene)
@@ -60,16 +62,12 @@ pub(super) fn edit_tree(tree: &mut Json, edit: &Edit, scene: &dyn Scene) -> Resu
             .map(|bytes| Json::parse(&bytes).unwrap_or(Json::Raw(bytes)))
     };
     match edit {
-        Edit::Set { path, value, .. } => {
-            tree.set(&text(path, tree)?, json(value, tree)?).map_err(EditError::new)
-        }
-        Edit::Remove { path, .. } => {
-            tree.remove(&text(path, tree)?).map(drop).map_err(EditError::new)
-        }
+        Edit::Set { path, value, .. } => Ok(tree.set(&text(path, tree)?, json(value, tree)?)?),
+        Edit::Remove { path, .. } => Ok(tree.remove(&text(path, tree)?).map(drop)?),
         Edit::Repeat { path, name, value, .. } => {
             let name = name.as_deref().map(|name| json(name, tree)).transpose()?;
             let value = value.as_deref().map(|value| json(value, tree)).transpose()?;
-            let (members, index) = tree.siblings_mut(&text(path, tree)?).map_err(EditError::new)?;
+            let (members, index) = tree.siblings_mut(&text(path, tree)?)?;
             let name = match name {
                 None => members[index].0.clone(),
                 Some(Json::String(name)) => name,

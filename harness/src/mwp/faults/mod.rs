@@ -19,10 +19,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use apply::{WireFrame, edit_evidence, edit_frame};
 pub(crate) use edit::{Edit, Target, WhichTime};
-pub(crate) use scene::{Scene, expand, literal};
+pub(crate) use scene::{Scene, expand, expand_text, literal};
 pub(crate) use signing::{sign_command, sign_document};
 
 use super::oracle::Stage;
+use crate::json::PointerError;
 
 /// One thing that is wrong with a document, or unusual about it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -54,12 +55,33 @@ pub(crate) struct FaultFile {
 
 /// An edit does not fit the document or the scene. This is never the target's doing.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct EditError(String);
+#[error("{problem}")]
+pub(crate) struct EditError {
+    problem: String,
+    /// The variable or the pointer that has no value, if that is the problem.
+    pub(crate) missing: Option<String>,
+}
 
 impl EditError {
-    fn new(problem: impl ToString) -> EditError {
-        EditError(problem.to_string())
+    pub(crate) fn new(problem: impl ToString) -> EditError {
+        EditError { problem: problem.to_string(), missing: None }
+    }
+
+    fn unbound(expression: &str) -> EditError {
+        let problem = format!("`${{{expression}}}` has no value here");
+        EditError { problem, missing: Some(expression.into()) }
+    }
+}
+
+impl From<PointerError> for EditError {
+    fn from(error: PointerError) -> EditError {
+        EditError { problem: error.to_string(), missing: Some(error.0) }
+    }
+}
+
+impl From<EditError> for String {
+    fn from(error: EditError) -> String {
+        error.problem
     }
 }
 

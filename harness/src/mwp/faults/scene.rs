@@ -27,12 +27,12 @@ pub(crate) fn expand(template: &str, scene: &dyn Scene) -> Result<Vec<u8>, EditE
         let (expression, after) = after
             .split_once('}')
             .ok_or_else(|| EditError::new(format!("unclosed `${{` in `{template}`")))?;
-        let value = evaluate(expression, scene)
-            .ok_or_else(|| EditError::new(format!("`${{{expression}}}` has no value here")))?;
-        out.extend(before.bytes().chain(value));
+        let value = evaluate(expression, scene).ok_or_else(|| EditError::unbound(expression))?;
+        out.extend_from_slice(before.as_bytes());
+        out.extend(value);
         rest = after;
     }
-    out.extend(rest.bytes());
+    out.extend_from_slice(rest.as_bytes());
     Ok(out)
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn literal(bytes: &[u8]) -> String {
     template
 }
 
-pub(super) fn expand_text(template: &str, scene: &dyn Scene) -> Result<String, EditError> {
+pub(crate) fn expand_text(template: &str, scene: &dyn Scene) -> Result<String, EditError> {
     String::from_utf8(expand(template, scene)?).map_err(EditError::new)
 }
 

@@ -64,11 +64,11 @@ fn sign(
         |role| scene.key(role).ok_or_else(|| EditError::new(format!("there is no `{role}` key")));
     let mut envelope =
         Json::from(json!({"algorithm": "Ed25519", "keyId": key(claim.unwrap_or(role))?.0}));
-    envelope.set("/createdAt", draft.created_at.as_str().into()).map_err(EditError::new)?;
+    envelope.set("/createdAt", draft.created_at.as_str().into())?;
     let message = forge::message(&draft.tree, &envelope, over);
     let value = forge::signature(&key(role)?.1, &message, forgery);
-    envelope.set("/value", value.as_str().into()).map_err(EditError::new)?;
-    draft.tree.set("/signature", envelope).map_err(EditError::new)?;
+    envelope.set("/value", value.as_str().into())?;
+    draft.tree.set("/signature", envelope)?;
     on(Target::Signed).try_for_each(|edit| draft.edit(edit, scene))?;
     Ok(Signed { bytes: spelling(of_document(edits)).write(&draft.tree), tree: draft.tree })
 }
@@ -113,14 +113,12 @@ impl Draft {
             None => time.to_string(),
         };
         if *only != Some(WhichTime::Signature) {
-            self.tree.set(pointer, text.as_str().into()).map_err(EditError::new)?;
+            self.tree.set(pointer, text.as_str().into())?;
             self.time = Timestamp::parse(&text).unwrap_or(time);
         }
         if *only != Some(WhichTime::Document) {
             if *on == Target::Signed {
-                self.tree
-                    .set("/signature/createdAt", text.as_str().into())
-                    .map_err(EditError::new)?;
+                self.tree.set("/signature/createdAt", text.as_str().into())?;
             }
             self.created_at = text;
         }

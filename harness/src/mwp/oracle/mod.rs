@@ -45,6 +45,15 @@ pub(crate) fn verify_parsed(
     registry: Result<&Registry, &Rejection>,
 ) -> Result<Verified, Rejection> {
     stages::check_schema(schemas, kind, document)?;
+    verify_conforming(kind, document, registry)
+}
+
+/// Runs stages 3 to 6.
+pub(crate) fn verify_conforming(
+    kind: Kind,
+    document: &Json,
+    registry: Result<&Registry, &Rejection>,
+) -> Result<Verified, Rejection> {
     let envelope = stages::check_envelope(kind, document)?;
     let registry = registry.map_err(Rejection::clone)?;
     let key = stages::resolve_key(registry, &envelope)?;

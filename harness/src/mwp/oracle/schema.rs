@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use jsonschema::{Draft, PatternCache, Registry};
 use serde_json::{Value, json};
 
 use super::Timestamp;
@@ -10,14 +11,21 @@ use crate::json::Json;
 
 pub(crate) const WIRE: &str = include_str!("../../../../schemas/mwp-wire.schema.json");
 
+const BASE_URI: &str = "urn:wirefault:definitions";
+
 /// Named schemas, each compiled when first used.
 pub(crate) struct Schemas(BTreeMap<String, Schema>);
 
 pub(crate) struct Schema {
     name: String,
-    /// It, and everything that it may refer to.
-    definitions: Arc<BTreeMap<String, Value>>,
+    definitions: Arc<Definitions>,
     validator: OnceLock<Result<jsonschema::Validator, String>>,
+}
+
+/// What the schemas of one set share.
+struct Definitions {
+    registry: Registry<'static>,
+    patterns: PatternCache,
 }
 
 /// A definition in `schemas/mwp-wire.schema.json`, such as `websocket-frame`, `error-frame`,
@@ -42,13 +50,20 @@ impl Schemas {
 
     /// Definitions refer to each other as `#/$defs/NAME`, or by their `$id` if they have one.
     pub(crate) fn new(definitions: BTreeMap<String, Value>) -> Schemas {
-        let definitions = Arc::new(definitions);
+        let names: Vec<_> = definitions.keys().cloned().collect();
+        let whole = Value::from_iter([("$defs", Value::from_iter(definitions))]);
+        let registry = Registry::new().draft(Draft::Draft202012).add(BASE_URI, whole);
+        let registry = registry.and_then(|registry| registry.prepare());
+        let definitions = Arc::new(Definitions {
+            registry: registry.expect("the definitions refer only to each other"),
+            patterns: PatternCache::new(),
+        });
         let schema = |name: &String| Schema {
             name: name.clone(),
             definitions: Arc::clone(&definitions),
             validator: OnceLock::new(),
         };
-        Schemas(definitions.keys().map(|name| (name.clone(), schema(name))).collect())
+        Schemas(names.iter().map(|name| (name.clone(), schema(name))).collect())
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Schema> {
@@ -63,21 +78,24 @@ impl Schema {
     }
 
     pub(crate) fn check_value(&self, document: &Value) -> Result<(), String> {
-        let source =
-            || json!({"$ref": format!("#/$defs/{}", self.name), "$defs": *self.definitions});
-        let validator = self.validator.get_or_init(|| compile(&source())).as_ref()?;
+        let validator = self.validator.get_or_init(|| self.compile()).as_ref()?;
+        if validator.is_valid(document) {
+            return Ok(());
+        }
         validator.validate(document).map_err(|error| match error.instance_path().as_str() {
             // Masked, because a value may be a credential or very long.
             "" => error.masked().to_string(),
             path => format!("{path}: {}", error.masked()),
         })
     }
-}
 
-fn compile(source: &Value) -> Result<jsonschema::Validator, String> {
-    jsonschema::draft202012::options()
-        .should_validate_formats(true)
-        .with_format("date-time", |text: &str| Timestamp::parse(text).is_some())
-        .build(source)
-        .map_err(|error| format!("the schema does not compile: {error}"))
+    fn compile(&self) -> Result<jsonschema::Validator, String> {
+        jsonschema::draft202012::options()
+            .with_registry(&self.definitions.registry)
+            .with_pattern_cache(self.definitions.patterns.clone())
+            .should_validate_formats(true)
+            .with_format("date-time", |text: &str| Timestamp::parse(text).is_some())
+            .build(&json!({"$ref": format!("{BASE_URI}#/$defs/{}", self.name)}))
+            .map_err(|error| format!("the schema does not compile: {error}"))
+    }
 }

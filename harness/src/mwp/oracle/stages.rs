@@ -111,11 +111,10 @@ pub(crate) fn check_signature(
 
 /// The document without its top-level `signature`.
 pub(crate) fn without_signature(document: &Json) -> Json {
-    let mut content = document.clone();
-    if let Json::Object(members) = &mut content {
-        members.retain(|(name, _)| name.as_str() != Some("signature"));
-    }
-    content
+    let Json::Object(members) = document else { return document.clone() };
+    Json::Object(
+        members.iter().filter(|(name, _)| name.as_str() != Some("signature")).cloned().collect(),
+    )
 }
 
 /// `sha256:` and the digest in lower-case hexadecimal.

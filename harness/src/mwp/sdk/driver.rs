@@ -128,6 +128,7 @@ impl Driver for AdapterDriver {
             "audit" => gives_audit(tester),
             _ => (true, Tally::default()),
         };
+        let release = || self.release.as_ref().expect("the check is offered");
         let own = match checks::entry(job.check).method {
             _ if !can_run => Tally::default(),
             Method::Vectors => tester.run_all(&job.cases(|| vectors::of(job.check.id))),
@@ -137,8 +138,9 @@ impl Driver for AdapterDriver {
                 let release = self.release.as_ref().filter(|_| job.check.profile == "release");
                 generator(Run { tester, job, release, review: None })
             }
-            Method::Release(cases) => {
-                let release = self.release.as_ref().expect("the check is offered");
+            Method::Release(cases) => tester.run_all(&job.cases(|| cases(release()))),
+            Method::Derived(cases) => {
+                let release = release();
                 let mut doubts = Tally::default();
                 let mut is_confirmed = |case: &Case| {
                     case.confirm_with_oracle(&release.schemas)

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use ed25519_dalek::SigningKey;
 use serde_json::{Value, json};
@@ -28,6 +29,8 @@ pub(super) struct Fixture {
     pub content: Json,
     signer: Principal,
     pub time: Timestamp,
+    /// By the roles that they list.
+    registries: RefCell<HashMap<Vec<&'static str>, Rc<Json>>>,
 }
 
 impl Fixture {
@@ -38,7 +41,8 @@ impl Fixture {
             Signer::AnyService => principal("service", "registry"),
         };
         let time = Timestamp::parse(document.get(kind.time_pointer())?.as_str()?)?;
-        Some(Self { kind, content: stages::without_signature(document), signer, time })
+        let content = stages::without_signature(document);
+        Some(Self { kind, content, signer, time, registries: RefCell::default() })
     }
 
     /// The `message.post` Command that the catalogue is written for.
@@ -110,7 +114,7 @@ impl Fixture {
     }
 
     /// A key that is not valid is listed only if it is used, which keeps vectors small.
-    fn registry(&self, edits: &[Edit]) -> Json {
+    fn registry(&self, edits: &[Edit]) -> Rc<Json> {
         let days = |count: i64| self.time.plus_seconds(count * DAY).to_string();
         let binding = |role: &str| {
             let ending = |boundary: &str| json!([{"sequence": 1, "recordedAt": days(-2), boundary: days(-1)}]);
@@ -134,9 +138,11 @@ impl Fixture {
         let roles = ["valid", "other-agent"]
             .into_iter()
             .chain(["expired", "revoked", "not-yet-valid"].into_iter().filter(is_used));
-        sorted(
-            json!({"organizationId": self.organization(), "bindings": roles.map(binding).collect::<Vec<_>>()}),
-        )
+        let mut registries = self.registries.borrow_mut();
+        Rc::clone(registries.entry(roles.collect()).or_insert_with_key(|roles| {
+            let bindings: Vec<_> = roles.iter().copied().map(binding).collect();
+            sorted(json!({"organizationId": self.organization(), "bindings": bindings})).into()
+        }))
     }
 }
 

@@ -164,7 +164,7 @@ impl Link {
         let crashed = || self.process().is_some_and(process::Process::has_crashed);
         let mut reply = Err(Silence::TimedOut);
         deadline::poll(deadline, || {
-            reply = self.exchange(HELLO, settings.timeout());
+            reply = self.exchange(HELLO, settings.timeout(), &mut || ());
             (matches!(reply, Ok(_) | Err(Silence::Unusable(_))) || crashed()).then_some(())
         });
         let described = match reply {
@@ -182,8 +182,17 @@ impl Link {
         }
     }
 
-    pub fn exchange(&self, request: &[u8], timeout: Duration) -> Result<Vec<u8>, Silence> {
-        let deadline = Instant::now() + timeout;
+    /// Calls `meanwhile` between the request and the reply, except over HTTP, where one call does both.
+    pub fn exchange(
+        &self,
+        request: &[u8],
+        timeout: Duration,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<Vec<u8>, Silence> {
+        let mut deadline = || {
+            meanwhile();
+            Instant::now() + timeout
+        };
         let silence = |error| match error {
             RecvTimeoutError::Timeout => Silence::TimedOut,
             RecvTimeoutError::Disconnected => Silence::Ended("its output ended".into()),
@@ -191,7 +200,7 @@ impl Link {
         match self {
             Self::Stdio(lines) => {
                 lines.send(request);
-                let line = lines.receive(deadline).map_err(silence)?;
+                let line = lines.receive(deadline()).map_err(silence)?;
                 match line.len() > LONGEST_LINE && !line.ends_with(b"\n") {
                     true => Err(Silence::Unusable(format!(
                         "a line is over the limit of {} MiB",
@@ -202,7 +211,7 @@ impl Link {
             }
             Self::Trait(requests, replies) => {
                 let _ = requests.send(request.to_vec());
-                deadline::receive(replies, deadline).map_err(silence)
+                deadline::receive(replies, deadline()).map_err(silence)
             }
             Self::Http(endpoint, _) => match endpoint.post(request.to_vec()) {
                 Ok(response) if response.status.is_redirection() => Err(Silence::Unusable(

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api::{Adapter, Admission, Description, Operation};
 use crate::json::Json;
 use crate::json::payload::{self, Payload};
-use crate::mwp::oracle::{Kind, stages};
+use crate::mwp::oracle::Kind;
 
 /// A request of the adapter protocol, without its `id`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +48,17 @@ pub(crate) struct Presented {
 }
 
 impl Request {
+    /// As the adapter gets it.
+    pub fn line(&self, id: u64) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Numbered<'a> {
+            id: u64,
+            #[serde(flatten)]
+            request: &'a Request,
+        }
+        serde_json::to_vec(&Numbered { id, request: self }).expect("a request serializes")
+    }
+
     pub fn operation(&self) -> Operation {
         match self {
             Self::Canonicalize { .. } => Operation::Canonicalize,
@@ -122,7 +133,7 @@ pub(super) fn plain_text(value: &Json) -> String {
 
 /// The adapter's side: the reply to one request.
 pub(super) fn answer(adapter: &dyn Adapter, line: &[u8]) -> Vec<u8> {
-    let request = stages::parse(line).map_or(Value::Null, |request| request.to_value());
+    let request = serde_json::from_slice(line).unwrap_or(Value::Null);
     let mut reply =
         catch_unwind(AssertUnwindSafe(|| call(adapter, &request))).unwrap_or_else(|panic| {
             let text = panic

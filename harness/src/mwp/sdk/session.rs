@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::api::Description;
 use super::link::{Link, Silence, Source, excerpt};
@@ -72,27 +72,30 @@ impl Session {
     }
 
     pub fn send(&mut self, request: &Request) -> Answer {
-        self.exchange(json!(request))
+        self.send_while(request, &mut || ())
+    }
+
+    pub fn send_while(&mut self, request: &Request, meanwhile: &mut dyn FnMut()) -> Answer {
+        self.exchange(|id| request.line(id), meanwhile)
     }
 
     /// Shows that the adapter outlived the last request.
     pub fn say_hello(&mut self) -> Answer {
-        self.exchange(json!({"op": "hello"}))
+        self.exchange(|id| json!({"id": id, "op": "hello"}).to_string().into(), &mut || ())
     }
 
     pub fn gone(&self) -> Option<String> {
         self.link.as_ref().err().cloned()
     }
 
-    fn exchange(&mut self, mut request: Value) -> Answer {
+    fn exchange(&mut self, line: impl Fn(u64) -> Vec<u8>, meanwhile: &mut dyn FnMut()) -> Answer {
         let link = match &self.link {
             Ok(link) if !interrupt::requested() => link,
             _ => return Answer::Indeterminate("the run ended before every case was sent".into()),
         };
         self.last_id += 1;
-        request["id"] = self.last_id.into();
         let timeout = self.source.settings.timeout();
-        let outcome = link.exchange(request.to_string().as_bytes(), timeout);
+        let outcome = link.exchange(&line(self.last_id), timeout, meanwhile);
         let timed_out = matches!(outcome, Err(Silence::TimedOut));
         let (what, detail) = match outcome {
             Ok(line) => match Reply::parse(&line, self.last_id) {

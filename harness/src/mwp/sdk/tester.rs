@@ -3,11 +3,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::json;
-
 use super::api::Operation;
 use super::case::{Case, Expect};
-use super::protocol::{Reply, Request};
+use super::protocol::Reply;
 use super::session::{Answer, Session};
 use super::{fixture, judge};
 use crate::engine::{Finding, Tally};
@@ -21,7 +19,7 @@ pub(super) struct Tester {
     /// Why each operation's rejections prove nothing; `None` if its twin was accepted.
     twins: Vec<(Operation, Option<String>)>,
     /// The answers to fixed cases, so that checks of their other sides need not ask again.
-    graded: HashMap<String, Answer>,
+    graded: HashMap<Vec<u8>, Answer>,
     /// Crashes and hangs on a twin, which belongs to no check. The running one must report them.
     pub mishaps: Tally,
 }
@@ -37,6 +35,11 @@ impl Tester {
 
     /// Sends one case, and grades its outcome. The answer is for any further [`Grade`].
     pub fn run(&mut self, case: &Case) -> (Tally, Answer) {
+        self.run_while(case, &mut || ())
+    }
+
+    /// The same, and may call `meanwhile` while the adapter works.
+    pub fn run_while(&mut self, case: &Case, meanwhile: &mut dyn FnMut()) -> (Tally, Answer) {
         let operation = case.request.operation();
         if !self.offers(operation) {
             let why = format!(
@@ -46,7 +49,7 @@ impl Tester {
             return (Tally::unproven(&why), Answer::Indeterminate(why));
         }
         let doubt = self.doubt_about_rejections(operation);
-        let answer = self.session.send(&case.request);
+        let answer = self.session.send_while(&case.request, meanwhile);
         let tally = judge::outcome(case, &answer);
         match doubt {
             Some(why)
@@ -63,7 +66,7 @@ impl Tester {
     pub fn run_all(&mut self, cases: &[Case]) -> Tally {
         let run = |case: &Case| {
             let (tally, answer) = self.run(case);
-            self.graded.insert(key(&case.request), answer);
+            self.graded.insert(case.request.line(0), answer);
             tally
         };
         let mut tally: Tally = cases.iter().map(run).collect();
@@ -95,7 +98,7 @@ impl Tester {
 
     /// The earlier answer to `case`, or else a new one; and what went wrong in getting it.
     pub fn recall(&mut self, case: &Case) -> (Answer, Tally) {
-        match self.graded.get(&key(&case.request)).cloned() {
+        match self.graded.get(&case.request.line(0)).cloned() {
             Some(Answer::Indeterminate(_) | Answer::Reply(Reply::Unsupported(_))) | None => {
                 self.ask_again(case)
             }
@@ -129,8 +132,4 @@ impl Tester {
         self.twins.push((operation, doubt.clone()));
         doubt
     }
-}
-
-fn key(request: &Request) -> String {
-    json!(request).to_string()
 }

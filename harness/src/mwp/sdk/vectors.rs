@@ -1,22 +1,20 @@
 //! The embedded cases of both suites.
 
-use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::case::{Case, Expect};
-use crate::engine::vectors;
+use crate::engine::vectors::{self, Embedded};
 
-fn by_check(prefix: &str) -> BTreeMap<String, Vec<Case>> {
-    let in_folder = |folder| vectors::embedded_under(folder, prefix);
-    ["jcs", "signatures", "errors/admission"].into_iter().flat_map(in_folder).collect()
-}
+static CASES: LazyLock<Embedded<Case>> =
+    LazyLock::new(|| Embedded::in_folders(&["jcs", "signatures", "errors/admission"]));
 
 /// The cases of every check whose ID starts with `prefix`.
 pub(super) fn under(prefix: &str) -> Vec<Case> {
-    by_check(prefix).into_values().flatten().collect()
+    CASES.checks().filter(|check| check.starts_with(prefix)).flat_map(of).collect()
 }
 
 pub(super) fn of(check: &str) -> Vec<Case> {
-    by_check(check).remove(check).unwrap_or_default()
+    CASES.of(check)
 }
 
 /// The `jcs` vectors that have canonical bytes. MWP-FND-006 makes rounding a duty, not a choice.

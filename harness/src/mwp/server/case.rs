@@ -123,6 +123,9 @@ pub(super) struct Frame {
     pub with: Variables,
     #[serde(default, skip_serializing_if = "is_default")]
     pub edits: Vec<Edit>,
+    /// A Command to send once a SUBSCRIBE is answered. Its Event reaching the Worker shows acceptance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub then: Option<Box<Send>>,
     pub expect: Vec<Expected>,
 }
 
@@ -192,6 +195,9 @@ impl Case {
                     return Err("`expect` is empty".into());
                 }
                 Step::Send(send) => judges_something = send.all_edits().map(|_| true)?,
+                Step::Frame(Frame { then: Some(send), .. }) if send.role == Role::Worker => {
+                    return Err("`then` needs another Agent than the Worker".into());
+                }
                 Step::Frame(_) | Step::Hello(_) | Step::LoseReply { .. } => judges_something = true,
                 Step::Wait { milliseconds } if *milliseconds > LONGEST_WAIT_MILLISECONDS => {
                     return Err(format!(
@@ -202,6 +208,13 @@ impl Case {
             }
         }
         judges_something.then_some(()).ok_or("it sends nothing".into())
+    }
+}
+
+impl Frame {
+    pub fn of(frame_type: FrameType) -> Self {
+        let (with, edits, expect) = Default::default();
+        Self { frame_type, before_hello: false, with, edits, then: None, expect }
     }
 }
 

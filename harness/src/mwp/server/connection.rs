@@ -5,9 +5,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::observation::{Answer, Observation, Received, Request};
+use super::observation::{Answer, Message, Observation, Request};
 use super::tap::{SHORTEST_GRACE, Tap};
-use crate::json::Json;
 use crate::mwp::frames::{self, integer, text};
 use crate::transport::websocket::{Close, Incoming, WebSocket};
 
@@ -44,7 +43,7 @@ pub(super) struct Exchange<'a> {
 }
 
 enum Heard {
-    Frame(Received),
+    Frame(Message),
     Closed(Close),
     TimedOut,
 }
@@ -199,6 +198,15 @@ impl Connection {
         seen
     }
 
+    /// Waits for a frame that need not come: until the reply to a PING, and a moment longer.
+    pub fn linger(&mut self, tap: &mut Tap, is_awaited: &dyn Fn(&Value) -> bool) -> Observation {
+        let grants = |frame: &Value| if is_awaited(frame) { Grants::Yes } else { Grants::No };
+        let mut seen = Observation::of(Request::default(), Answer::Ignored);
+        self.until_ping_reply(tap, &mut seen, &grants);
+        self.listen(tap, &mut seen, &grants, Instant::now() + SHORTEST_GRACE, is_awaited);
+        seen
+    }
+
     /// Reads Events until `enough` holds. False if it never does.
     pub fn read_until(&mut self, tap: &mut Tap, enough: impl Fn(&Tap) -> bool) -> bool {
         let deadline = tap.deadline();
@@ -290,13 +298,7 @@ impl Connection {
                     return Heard::Closed(close);
                 }
             };
-            let json = Json::parse(&bytes).ok();
-            let frame = Received {
-                value: json.as_ref().map_or(Value::Null, Json::to_value),
-                json,
-                bytes,
-                is_binary,
-            };
+            let frame = Message::new(bytes, is_binary);
             tap.heard(&frame, self.requests.make_contiguous());
             self.last_sequence = integer(&frame.value["event"]["sequence"]).or(self.last_sequence);
             match frames::reply_to_ping(&frame.value) {

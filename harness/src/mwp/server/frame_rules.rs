@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::expect::PRESSURE_CODES;
-use super::observation::{Received, Request};
+use super::observation::{Message, Request};
 use super::watch::Wrong;
 use crate::engine::dumps;
 use crate::mwp::frames::integer;
-use crate::mwp::oracle::schema;
 use crate::transport::trace::readable;
 
 /// Codes after which the same bytes can never succeed.
@@ -47,13 +46,8 @@ pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> O
         .then(|| Wrong::new(format!("{code} is retryable"), summary))
 }
 
-pub(super) fn misshapen(frame: &Received, definition: &str, what: &str) -> Option<Wrong> {
-    let problem = match &frame.json {
-        _ if frame.is_binary => "it is a binary message".into(),
-        None => "it is not JSON".into(),
-        Some(json) if json.find_duplicate().is_some() => "it repeats a member".into(),
-        Some(_) => schema::wire(definition).check_value(&frame.value).err()?,
-    };
+pub(super) fn misshapen(frame: &Message, definition: &str, what: &str) -> Option<Wrong> {
+    let problem = frame.conforming(definition).err()?.reason;
     Some(Wrong::new(&problem, format!("{what} does not conform to its schema: {problem}.")))
 }
 

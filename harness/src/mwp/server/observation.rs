@@ -1,28 +1,55 @@
 //! A request, and what a caller saw of it.
 
+use std::ops::Deref;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::json::Json;
 use crate::mwp::faults::WireFrame;
+use crate::mwp::oracle::{Rejection, Stage, schema};
 use crate::transport::websocket::Close;
 
-/// A frame as received. `value` is `null` if it is not JSON.
-#[derive(Debug, Clone)]
-pub(super) struct Received {
+/// A WebSocket message in either direction. `value` is `null` if it is not JSON.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Message {
     pub bytes: Vec<u8>,
     pub is_binary: bool,
     pub json: Option<Json>,
     pub value: Value,
 }
 
-/// A frame as sent. `value` is `null` if it is not JSON.
+impl Message {
+    pub fn new(bytes: Vec<u8>, is_binary: bool) -> Self {
+        let json = Json::parse(&bytes).ok();
+        Self { value: json.as_ref().map_or(Value::Null, Json::to_value), json, bytes, is_binary }
+    }
+
+    /// Stages 1 and 2, for the schema of this `definition`.
+    pub fn conforming(&self, definition: &str) -> Result<&Json, Rejection> {
+        let json = match &self.json {
+            _ if self.is_binary => Err("it is a binary message"),
+            None => Err("it is not JSON"),
+            Some(json) if json.find_duplicate().is_some() => Err("it repeats a member"),
+            Some(json) => Ok(json),
+        };
+        let json = json.map_err(|problem| Stage::Parse.reject(problem))?;
+        let checked = schema::wire(definition).check_value(&self.value);
+        checked.map(|()| json).map_err(|violation| Stage::Schema.reject(violation))
+    }
+}
+
+/// A message that we send. The connection, the tap and the observation share it.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Request {
-    pub bytes: Vec<u8>,
-    pub is_binary: bool,
-    pub value: Value,
+pub(super) struct Request(Rc<Message>);
+
+impl Deref for Request {
+    type Target = Message;
+
+    fn deref(&self) -> &Message {
+        &self.0
+    }
 }
 
 impl Request {
@@ -35,14 +62,13 @@ impl Request {
 
 impl From<WireFrame> for Request {
     fn from(frame: WireFrame) -> Self {
-        let value = Json::parse(&frame.bytes).map_or(Value::Null, |json| json.to_value());
-        Self { bytes: frame.bytes, is_binary: frame.binary, value }
+        Self(Message::new(frame.bytes, frame.binary).into())
     }
 }
 
 impl From<Value> for Request {
     fn from(value: Value) -> Self {
-        Self { bytes: value.to_string().into(), is_binary: false, value }
+        WireFrame { bytes: value.to_string().into(), binary: false }.into()
     }
 }
 
@@ -87,7 +113,7 @@ pub(super) struct Observation {
     pub request: Request,
     pub answer: Answer,
     /// The frames that bear on it, in order: all but PINGs and the Events of other actions.
-    pub frames: Vec<Received>,
+    pub frames: Vec<Message>,
     pub close: Option<Close>,
     /// A deadline passed, so something may yet have come.
     pub timed_out: bool,

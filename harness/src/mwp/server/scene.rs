@@ -10,11 +10,9 @@ use super::observation::Request;
 use super::options::PayloadKind;
 use super::target::Server;
 use crate::json::Json;
-use crate::mwp::faults::{self, Edit, Scene};
+use crate::mwp::faults::{self, Edit, EditError, Scene};
 use crate::mwp::frames::{self, fresh_id, nonce};
-use crate::mwp::oracle::{
-    Kind, Rejection, Schemas, Stage, Timestamp, base64url, schema, stages, verify_parsed,
-};
+use crate::mwp::oracle::{Kind, Stage, Timestamp, base64url, verify_conforming};
 use crate::mwp::world::Role;
 
 /// A session, as far as building a frame needs it.
@@ -75,26 +73,25 @@ impl<'a> LiveScene<'a> {
     }
 
     /// Replaces variables. Each new value may read the old ones.
-    pub fn set(&mut self, with: &Variables) -> Result<(), String> {
-        let values: Result<Variables, String> =
+    pub fn set(&mut self, with: &Variables) -> Result<(), EditError> {
+        let values: Result<Variables, EditError> =
             with.iter().map(|(name, value)| Ok((name.clone(), self.text(value)?))).collect();
         for (name, value) in values? {
             if name.ends_with("Epoch") && value == "0" {
-                return Err(format!(
+                return Err(EditError::new(format!(
                     "a stale {name} cannot be sent while the current one is 1; seed the server with 2 or more"
-                ));
+                )));
             }
             self.variables.insert(name, value);
         }
         Ok(())
     }
 
-    pub fn text(&self, template: &str) -> Result<String, String> {
-        let bytes = faults::expand(template, self).map_err(|error| error.to_string())?;
-        String::from_utf8(bytes).map_err(|error| error.to_string())
+    pub fn text(&self, template: &str) -> Result<String, EditError> {
+        faults::expand_text(template, self)
     }
 
-    pub fn command(&self, kind: PayloadKind, edits: &[Edit]) -> Result<Request, String> {
+    pub fn command(&self, kind: PayloadKind, edits: &[Edit]) -> Result<Request, EditError> {
         let template = [
             r#"{"protocolVersion":"0.1","actionId":"${actionId}","actor":{"type":"agent","id":"${agentId}"},"sessionEpoch":${sessionEpoch},"#,
             r#""membershipEpoch":${membershipEpoch},"groupId":"${groupId}","#,
@@ -105,16 +102,15 @@ impl<'a> LiveScene<'a> {
             "}",
         ];
         let command = Json::parse(self.text(&template.concat())?.as_bytes()).map_err(|error| {
-            format!("the payload template of {} is not JSON: {error}", kind.name())
+            EditError::new(format!("the payload template of {} is not JSON: {error}", kind.name()))
         })?;
-        let signed =
-            faults::sign_command(&command, edits, self).map_err(|error| error.to_string())?;
+        let signed = faults::sign_command(&command, edits, self)?;
         let mut frame = Json::from(frames::frame("COMMAND", json!({})));
-        frame.set("/command", Json::Raw(signed.bytes)).map_err(|error| error.to_string())?;
+        frame.set("/command", Json::Raw(signed.bytes))?;
         self.edited(&frame, edits)
     }
 
-    pub fn frame(&self, frame_type: FrameType, edits: &[Edit]) -> Result<Request, String> {
+    pub fn frame(&self, frame_type: FrameType, edits: &[Edit]) -> Result<Request, EditError> {
         let variable = |name: &str| self.variable(name).unwrap_or_else(nonce);
         let hello = |phase: &str| {
             let body = json!({"phase": phase, "agentId": variable("agentId"), "keyId": variable("keyId"), "clientNonce": variable("clientNonce")});
@@ -149,8 +145,8 @@ impl<'a> LiveScene<'a> {
         self.edited(&Json::from(frame), edits)
     }
 
-    fn edited(&self, frame: &Json, edits: &[Edit]) -> Result<Request, String> {
-        faults::edit_frame(frame, edits, self).map(Request::from).map_err(|error| error.to_string())
+    fn edited(&self, frame: &Json, edits: &[Edit]) -> Result<Request, EditError> {
+        faults::edit_frame(frame, edits, self).map(Request::from)
     }
 }
 
@@ -245,20 +241,10 @@ fn membership_epoch(server: &Server, slot: usize, agent_id: &str) -> u64 {
 
 /// Where the oracle stops on a frame that a client sends.
 pub(super) fn oracle_stage(server: &Server, request: &Request) -> Stage {
-    let verify = || -> Result<(), Rejection> {
-        let frame = if request.is_binary {
-            Err(Stage::Parse.reject("binary"))
-        } else {
-            stages::parse(&request.bytes)
-        }?;
-        schema::wire("websocket-frame")
-            .check_value(&request.value)
-            .map_err(|problem| Stage::Schema.reject(problem))?;
-        let command = frame.member("command");
-        command.map_or(Ok(()), |command| {
-            verify_parsed(Schemas::embedded(), Kind::Command, command, Ok(&server.registry))
-                .map(drop)
-        })
-    };
-    verify().map_or_else(|rejection| rejection.stage, |()| Stage::Complete)
+    // The frame's schema holds the Command's.
+    let verified = request.conforming("websocket-frame").and_then(|frame| {
+        let verify = |command| verify_conforming(Kind::Command, command, Ok(&server.registry));
+        frame.member("command").map(verify).transpose()
+    });
+    verified.map_or_else(|rejection| rejection.stage, |_| Stage::Complete)
 }

@@ -11,12 +11,11 @@ use super::case::Case;
 use super::checks::ids;
 use super::events::{Events, Novelty};
 use super::frame_rules::{exception_in, misleading_guidance, misshapen, strings_in};
-use super::observation::{Received, Request};
+use super::observation::{Message, Request};
 use super::target::{SESSION_TOKEN, Server};
 use super::watch::Wrong;
 use crate::engine::Finding;
 use crate::mwp::frames::{integer, text};
-use crate::mwp::oracle::{schema, stages};
 use crate::report::Direction;
 use crate::transport::trace::{Trace, readable};
 use crate::transport::websocket::Close;
@@ -89,7 +88,7 @@ impl<'a> Tap<'a> {
     }
 
     /// `requests` are the connection's latest, newest first.
-    pub fn heard(&mut self, frame: &Received, requests: &[Request]) {
+    pub fn heard(&mut self, frame: &Message, requests: &[Request]) {
         let leaks = self.leaks(&frame.bytes, requests);
         // The one frame that may carry a token is the one that issues it, so it is learnt after the scan.
         if let Some(token) =
@@ -173,7 +172,7 @@ impl<'a> Tap<'a> {
         secrets.find(bytes).into_iter().filter_map(leak).collect()
     }
 
-    fn heard_event(&mut self, frame: &Received) {
+    fn heard_event(&mut self, frame: &Message) {
         self.judge(
             ids::RECEIPT_SHAPE,
             &frame.bytes,
@@ -206,7 +205,7 @@ impl<'a> Tap<'a> {
         self.heard_again.insert(text(&event["eventId"]).into());
     }
 
-    fn heard_error(&mut self, frame: &Received, requests: &[Request]) {
+    fn heard_error(&mut self, frame: &Message, requests: &[Request]) {
         self.judge(ids::ERROR_SHAPE, &frame.bytes, misshapen(frame, "error-frame", "An error"));
         let error = &frame.value["error"];
         let code = error["code"].as_str().unwrap_or("an error");
@@ -220,12 +219,7 @@ impl<'a> Tap<'a> {
         self.judge(ids::RETRY_FLAG, &frame.bytes, misleading_guidance(error, requests.first()));
 
         // Only a frame that parses and conforms surely has an ID that the server could read.
-        let is_readable = |request: &&Request| {
-            !request.is_binary
-                && stages::parse(&request.bytes).is_ok()
-                && schema::wire("websocket-frame").check_value(&request.value).is_ok()
-        };
-        if requests.first().filter(is_readable).is_some() {
+        if requests.first().is_some_and(|request| request.conforming("websocket-frame").is_ok()) {
             let names_a_request = requests.iter().any(|request| {
                 error["relatedActionId"].is_string()
                     && error["relatedActionId"] == request.value["command"]["actionId"]

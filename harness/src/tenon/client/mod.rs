@@ -12,20 +12,12 @@ use self::script::Script;
 use crate::Suite;
 use crate::engine::{SuiteDef, scenarios};
 
-pub(super) static SUITE: SuiteDef = SuiteDef {
-    name: "tenon-client",
-    checks: scenarios::checks::<Script>,
-    link: super::link,
-    lanes: scenarios::LANES,
-    allowances: &[],
-    vector_folders: &[],
-    check_vectors: scenarios::check_vectors::<Script>,
-    own_keys: &[],
-    check_own_keys: |_| Ok(()),
-    start: scenarios::start::<Script>,
+pub(super) static SUITE: SuiteDef = scenarios::suite::<Script>(
+    "tenon-client",
+    super::link,
     #[cfg(feature = "reference")]
-    reference: reference::REFERENCE,
-};
+    reference::REFERENCE,
+);
 
 impl Suite {
     /// Judges the retries of a Tenon client, which [`launch`](Self::launch) starts once per scenario.

@@ -25,8 +25,10 @@ pub(super) enum Method {
     Vectors,
     /// Grades the outcome of these cases.
     Cases(fn() -> Vec<Case>),
-    /// Grades the outcome of cases made from the official release.
+    /// Grades the outcome of cases that need the official release.
     Release(fn(&Release) -> Vec<Case>),
+    /// The same for cases that are built from its documents, which the oracle must confirm.
+    Derived(fn(&Release) -> Vec<Case>),
     /// Grades another side of every rejected `verify` and `admit` vector.
     Review(Grade),
     /// Compares the public errors of these cases.

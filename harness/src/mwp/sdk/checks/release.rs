@@ -59,7 +59,7 @@ pub(super) static CHECKS: &[Entry] = &[
         )
         .in_profile("release"),
         needs: Verify,
-        method: Method::Release(all_kinds::cases),
+        method: Method::Derived(all_kinds::cases),
     },
     Entry {
         check: Check::must(

@@ -16,7 +16,7 @@ use super::judge;
 use super::protocol::Request;
 use super::release::Release;
 use super::tester::{Grade, Tester};
-use crate::engine::generate::{Generated, generate};
+use crate::engine::generate::{Generated, generate_ahead};
 use crate::engine::{Job, Tally};
 use crate::mwp::faults::Fault;
 use crate::mwp::oracle::Schemas;
@@ -49,27 +49,34 @@ impl Run<'_> {
         };
         let schemas = release.map_or(Schemas::embedded(), |release| &release.schemas);
         let mut last = None;
-        whole.merge(generate(job, Library.budget(cases), strategy, |drawn| {
-            if tester.session.gone().is_some() {
-                return None;
-            }
-            let case =
-                build(drawn).and_then(|case| case.confirm_with_oracle(schemas).map(|()| case));
-            let case = match case {
-                Ok(case) => last.insert(case),
-                Err(bug) => return Some(Tally::unproven(bug)),
-            };
-            let mut tally = match (tester.run(case), review) {
-                ((_, answer), Some(grade)) if answer.is_decision() => grade(case, &answer),
-                ((tally, _), _) => tally,
-            };
-            match (&case.expect, case.expect.stage()) {
-                (_, Some(stage)) => strategies::count_in_spread(&mut tally, stage),
-                (Expect::Accept(_), _) => drop(tally.spread.insert("accepted".into(), 1)),
-                _ => drop(tally.spread.insert("rejected".into(), 1)),
-            }
-            Some(tally)
-        }));
+        let prepare = |drawn: &S::Value| {
+            build(drawn).and_then(|case| case.confirm_with_oracle(schemas).map(|()| case))
+        };
+        whole.merge(generate_ahead(
+            job,
+            Library.budget(cases),
+            strategy,
+            prepare,
+            |_, case, meanwhile| {
+                if tester.session.gone().is_some() {
+                    return None;
+                }
+                let case = match case {
+                    Ok(case) => last.insert(case),
+                    Err(bug) => return Some(Tally::unproven(bug)),
+                };
+                let mut tally = match (tester.run_while(case, meanwhile), review) {
+                    ((_, answer), Some(grade)) if answer.is_decision() => grade(case, &answer),
+                    ((tally, _), _) => tally,
+                };
+                match (&case.expect, case.expect.stage()) {
+                    (_, Some(stage)) => strategies::count_in_spread(&mut tally, stage),
+                    (Expect::Accept(_), _) => drop(tally.spread.insert("accepted".into(), 1)),
+                    _ => drop(tally.spread.insert("rejected".into(), 1)),
+                }
+                Some(tally)
+            },
+        ));
         whole.findings.extend(last.and_then(|last| tester.death_after(&last)));
         whole
     }

@@ -180,22 +180,26 @@ impl Bench<'_> {
                 _ => scene.variables = original.clone(),
             }
         }
-        scene.set(&step.with).map_err(|problem| {
-            let is_from_receipt =
-                problem.contains(".ownershipEpoch") || problem.contains(".executionLeaseId");
-            match problem.contains(".staleRevision") {
-                true => Stop::RuledOut(NO_STALE_REVISION),
-                false => Stop::Unproven(problem + if is_from_receipt { RECEIPTS_HINT } else { "" }),
+        scene.set(&step.with).map_err(|error| {
+            let labelled = error.missing.as_deref().and_then(|name| name.split_once('.'));
+            // An offset may follow the name.
+            match labelled.and_then(|(_, name)| name.split(['+', '-']).next()) {
+                Some("staleRevision") => Stop::RuledOut(NO_STALE_REVISION),
+                Some("ownershipEpoch" | "executionLeaseId") => {
+                    Stop::Unproven(format!("{error}{RECEIPTS_HINT}"))
+                }
+                _ => error.into(),
             }
         })?;
         let edits = step.all_edits()?;
-        let request = scene.command(step.kind, &edits).map_err(|problem| {
+        let request = scene.command(step.kind, &edits).map_err(|error| {
             let fits_without_edits = server.options.payloads.contains_key(&step.kind)
                 && scene.command(step.kind, &[]).is_ok();
-            if fits_without_edits && problem.contains("/payload/") {
-                Stop::RuledOut(OWN_PAYLOAD)
-            } else {
-                problem.into()
+            match &error.missing {
+                Some(pointer) if fits_without_edits && pointer.contains("/payload/") => {
+                    Stop::RuledOut(OWN_PAYLOAD)
+                }
+                _ => error.into(),
             }
         })?;
         self.agree_with_oracle(&request, step.stage, &step.expect)?;
@@ -218,6 +222,7 @@ impl Bench<'_> {
                     values.find(|value| !value.is_null()).cloned().unwrap_or_default()
                 };
                 vec![
+                    ("sequence", at("/sequence")),
                     ("ownershipEpoch", at(&pointers.ownership_epoch)),
                     ("executionLeaseId", at(&pointers.execution_lease_id)),
                     // Which aggregate a receipt's revision counts is not promised, but once it has risen, 0 is behind.

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::judge::{Grade, Patience};
 use super::{Bench, Stop};
 use crate::mwp::frames::text;
-use crate::mwp::server::case::{Frame, FrameType, Hello};
+use crate::mwp::server::case::{Frame, FrameType, Hello, Send};
 use crate::mwp::server::connection::{Aftermath, Connection, Exchange, Grants};
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::observation::{Answer, Observation};
@@ -27,11 +27,30 @@ impl Bench<'_> {
     pub(super) fn send_frame(&mut self, step: &Frame) -> Result<(), Stop> {
         let mut patience = Patience::default();
         loop {
-            let seen = self.exchange_frame(step)?;
+            let mut seen = self.exchange_frame(step)?;
             if !patience.waits_out(&seen.answer)? {
+                if let Some(send) = &step.then {
+                    self.look_for_delivery(send, &mut seen)?;
+                }
                 return self.grade(seen, Grade::expecting(&step.expect));
             }
         }
+    }
+
+    /// A SUBSCRIBE that delivers an Event of its Group was accepted, whatever else the server said.
+    fn look_for_delivery(&mut self, send: &Send, seen: &mut Observation) -> Result<(), Stop> {
+        let group_id = seen.request.value["groups"][0]["groupId"].clone();
+        let delivers =
+            |frame: &Value| frame["frameType"] == "EVENT" && frame["event"]["groupId"] == group_id;
+        if let Some(mut link) = self.links.remove(&Role::Worker).filter(|_| seen.close.is_none()) {
+            self.send(send)?;
+            let later = link.connection.linger(&mut self.tap, &delivers);
+            seen.frames.extend(later.frames.into_iter().filter(|frame| delivers(&frame.value)));
+        }
+        if let Some(frame) = seen.frames.iter().find(|frame| delivers(&frame.value)) {
+            seen.answer = Answer::Accepted(frame.value.clone());
+        }
+        Ok(())
     }
 
     fn exchange_frame(&mut self, step: &Frame) -> Result<Observation, String> {
@@ -73,13 +92,7 @@ impl Bench<'_> {
 
     /// The twin where there is no world: a well-formed HELLO must get past parsing and the schema.
     pub(super) fn prove_hello_is_read(&mut self) -> Result<(), String> {
-        let frame = Frame {
-            frame_type: FrameType::ClientInit,
-            before_hello: true,
-            with: Default::default(),
-            edits: Vec::new(),
-            expect: Vec::new(),
-        };
+        let frame = Frame { before_hello: true, ..Frame::of(FrameType::ClientInit) };
         let seen = self.exchange_frame(&frame)?;
         if matches!(seen.answer, Answer::Accepted(_))
             || seen.answer.code().is_some_and(|code| code.starts_with("AUTH_"))

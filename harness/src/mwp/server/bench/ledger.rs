@@ -173,7 +173,8 @@ impl Ledger {
                 ));
             }
         }
-        tap.judge(ids::RECEIPT_CONTEXT, event.to_string().as_bytes(), wrongs);
+        let shown = if wrongs.is_empty() { String::new() } else { event.to_string() };
+        tap.judge(ids::RECEIPT_CONTEXT, shown.as_bytes(), wrongs);
     }
 }
 

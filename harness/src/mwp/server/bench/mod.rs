@@ -19,6 +19,7 @@ use super::observation::{Answer, Observation};
 use super::tap::Tap;
 use super::target::Server;
 use crate::engine::{Tally, interrupt};
+use crate::mwp::faults::EditError;
 use crate::mwp::frames::fresh_id;
 use crate::mwp::world::Role;
 use crate::transport::deadline;
@@ -40,6 +41,12 @@ enum Stop {
 impl From<String> for Stop {
     fn from(reason: String) -> Self {
         Self::Unproven(reason)
+    }
+}
+
+impl From<EditError> for Stop {
+    fn from(error: EditError) -> Self {
+        Self::Unproven(error.into())
     }
 }
 

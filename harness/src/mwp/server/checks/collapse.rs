@@ -46,8 +46,9 @@ fn compare(
     let Work { server, cases, .. } = work;
     Bench::around(server, work.slot, |bench| {
         bench.tap.looks_closely = true;
+        let was_known = bench.tap.closes_late;
         let (mut tally, mut differences) = observe(bench, work);
-        if bench.tap.closes_late {
+        if bench.tap.closes_late && !was_known {
             // Until we knew, a late close was taken for a connection that stays open.
             (tally, differences) = observe(bench, work);
         }

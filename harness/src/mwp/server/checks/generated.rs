@@ -188,7 +188,7 @@ fn case_of_probe(probe: &Probe) -> (Case, Stage) {
     }
     let frame = |frame_type, edits, expect| {
         let before_hello = frame_type == FrameType::ClientInit;
-        Step::Frame(Frame { frame_type, before_hello, with: Default::default(), edits, expect })
+        Step::Frame(Frame { before_hello, edits, expect, ..Frame::of(frame_type) })
     };
     let step = match probe.root.as_str() {
         "hello-client-init" => frame(FrameType::ClientInit, edits, expect),

@@ -10,7 +10,6 @@ mod optional_list;
 mod timing;
 mod tls;
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::bench::Bench;
@@ -18,7 +17,8 @@ use super::case::{Case, Step};
 use super::hook::Operation;
 use super::options::Offer;
 use super::target::Server;
-use crate::engine::{Check, Job, Tally, vectors};
+use crate::engine::vectors::Embedded;
+use crate::engine::{Check, Job, Tally};
 use crate::mwp::faults::{self, Fault};
 
 /// The run-wide checks, which [`super::watch`] feeds.
@@ -32,6 +32,8 @@ pub(super) mod ids {
     pub const LEAK_SECRETS: &str = "mwp/leak/secrets";
     pub const LEAK_EXCEPTIONS: &str = "mwp/leak/exceptions";
 }
+
+static CASES: LazyLock<Embedded<Case>> = LazyLock::new(|| Embedded::in_folders(&["errors/mwp"]));
 
 const NO_WORLD: &str = "it needs a world: start the server with `-- COMMAND`, or seed it with `wirefault world` and give --world";
 
@@ -75,13 +77,11 @@ impl Entry {
     }
 
     fn built_in_cases(&self) -> Vec<Case> {
-        static FILES: LazyLock<BTreeMap<String, Vec<Case>>> =
-            LazyLock::new(|| vectors::embedded("errors/mwp"));
         let from_catalogue = faults::catalogue()
             .iter()
             .filter(|fault| fault.live && (self.faults)(fault))
             .map(Case::from_fault);
-        from_catalogue.chain(FILES.get(self.check.id).into_iter().flatten().cloned()).collect()
+        from_catalogue.chain(CASES.of(self.check.id)).collect()
     }
 }
 
@@ -183,13 +183,14 @@ fn run_wide(work: Work) -> Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::vectors;
     use crate::mwp::server::case;
 
     #[test]
     fn every_embedded_file_would_pass_as_a_users_own() {
         let known: Vec<_> = all().iter().map(|check| check.id).collect();
-        for check in vectors::embedded::<Case>("errors/mwp").keys() {
-            assert!(known.contains(&check.as_str()), "{check}");
+        for check in CASES.checks() {
+            assert!(known.contains(&check), "{check}");
         }
         for file in vectors::embedded_files("errors/mwp") {
             assert_eq!(

@@ -56,6 +56,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("group-existence-in-code", &["mwp/collapse/group-command", "mwp/collapse/group-subscribe"], "Has one code for a foreign Group and another for an absent one."),
     defect("subscribe-unchecked", &["mwp/collapse/group-subscribe"], "Refuses a SUBSCRIBE only if the Group is absent."),
     defect("subscribes-anyone", &["mwp/leak/foreign-events"], "Delivers any Group's Events to whoever asks."),
+    defect("subscribes-then-refuses", &["mwp/leak/foreign-events"], "Registers a foreign SUBSCRIBE for new Events before it refuses it."),
     defect("no-idempotency", &["mwp/retry/unchanged", "mwp/generated/retries"], "Applies every retry again."),
     defect("compares-bytes", &["mwp/retry/unchanged"], "Takes a re-serialized retry for a collision."),
     defect("receipts-per-session", &["mwp/retry/reconnect"], "Forgets receipts with the session, and accepts its old epoch."),

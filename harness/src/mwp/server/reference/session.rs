@@ -197,6 +197,12 @@ impl Conversation {
             {
                 Ok(())
             }
+            Err(refusal)
+                if refusal.cause == Cause::NotMember && core.has("subscribes-then-refuses") =>
+            {
+                self.cursors.insert(id.into(), state.authority.groups[id].events.len());
+                Err(refusal)
+            }
             Err(refusal) => Err(refusal),
             Ok(()) => {
                 let last = state.authority.groups[id].events.len();

@@ -252,6 +252,10 @@ fn object(rules: &Rules, schema: &Value) -> Explored {
         };
         explored.add_inner(name, inner, embed);
     }
+    // Where `required` implies an `anyOf`, only this breaks it.
+    if schema.get("anyOf").is_some() && !required.is_empty() {
+        explored.add("no member", json!({}));
+    }
     for name in required {
         let mut without = base.clone();
         without.as_object_mut().map(|members| members.remove(name));

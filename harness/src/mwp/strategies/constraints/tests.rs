@@ -76,7 +76,7 @@ fn every_constraint_of_the_wire_is_broken_and_the_oracle_agrees() {
 
 #[test]
 #[ignore = "needs the official release in WIREFAULT_RELEASE"]
-fn all_but_one_constraint_of_the_release_is_broken_and_the_oracle_agrees() {
+fn every_constraint_of_the_release_is_broken_and_the_oracle_agrees() {
     let folder = std::env::var_os("WIREFAULT_RELEASE").unwrap();
     let release = crate::mwp::sdk::release::Release::load(folder.as_ref()).unwrap();
     let files = release.schema_files();
@@ -88,7 +88,5 @@ fn all_but_one_constraint_of_the_release_is_broken_and_the_oracle_agrees() {
         branches.flat_map(|schema| problems(name, schema, &release.schemas)).collect::<Vec<_>>()
     };
     let found: Vec<_> = files.iter().flat_map(of_file).collect();
-    // The one known gap, which docs/generators.md states.
-    let gap = "membership/properties/delegationGrants/items/properties/budget/allOf/0/anyOf";
-    assert_eq!(found, [format!("no probe breaks {gap}")]);
+    assert_eq!(found, [""; 0]);
 }

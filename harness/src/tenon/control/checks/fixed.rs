@@ -1,25 +1,23 @@
 //! Cases of one request each: the twin, the fault, and then a sign of life.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use crate::engine::{Job, Tally, interrupt, vectors};
+use crate::engine::vectors::Embedded;
+use crate::engine::{Job, Tally, interrupt};
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::{ANY, Case};
 use crate::tenon::control::reply::Reply;
 use crate::tenon::control::{Run, VECTORS};
 use crate::tenon::wire;
 
-pub(super) fn built_in(check: &str) -> Vec<Case> {
-    static CASES: LazyLock<BTreeMap<String, Vec<Case>>> =
-        LazyLock::new(|| vectors::embedded(VECTORS));
-    CASES.get(check).cloned().unwrap_or_default()
-}
+pub(super) static BUILT_IN: LazyLock<Embedded<Case>> =
+    LazyLock::new(|| Embedded::in_folders(&[VECTORS]));
 
 pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
     let mut notes = Tally::default();
     let cases = job.cases(|| {
-        let mut cases = built_in(job.check.id);
+        let mut cases = BUILT_IN.of(job.check.id);
         cases.retain(|case| is_runnable(run, case, &mut notes));
         cases
     });

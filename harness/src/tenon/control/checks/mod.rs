@@ -137,19 +137,19 @@ pub(super) fn check_vectors(check: &str, text: &str) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{VECTORS, safety, template};
+    use super::super::{safety, template};
     use super::*;
 
     #[test]
     fn every_vector_is_valid_and_sent_only_under_its_checks_allowances() {
-        let vectors = vectors::embedded::<Case>(VECTORS);
-        assert!(vectors.values().flatten().count() >= 100);
-        for (id, cases) in &vectors {
+        let vectors = || fixed::BUILT_IN.checks().map(|id| (id, fixed::BUILT_IN.of(id)));
+        assert!(vectors().flat_map(|(_, cases)| cases).count() >= 100);
+        for (id, cases) in vectors() {
             let entry = entry(id).unwrap_or_else(|| panic!("no check {id}"));
             let is_needed = |name: &&str| {
                 entry.needs.iter().any(|need| matches!(need, Need::Allowance(own) if own == name))
             };
-            for case in cases {
+            for case in &cases {
                 case.validate().unwrap();
                 let bytes = template::expand(&case.probe().text()).unwrap();
                 assert!(

@@ -9,7 +9,8 @@ use crate::tenon::wire::error_rules::Rule;
 pub(super) fn judge(run: &Run, job: &Job, rule: Rule) -> Tally {
     // One error of each kind, so that a filtered run has something to judge too.
     let sampler = || {
-        fixed::built_in("tenon/layers/source")
+        fixed::BUILT_IN
+            .of("tenon/layers/source")
             .iter()
             .map(|case| Traffic::Send(case.probe()))
             .collect()
