@@ -21,6 +21,7 @@ mod error;
 #[cfg(test)]
 mod generated_files;
 mod json;
+mod json_cases;
 mod mwp;
 mod ready;
 mod report;
@@ -32,6 +33,7 @@ mod suite;
 mod suites;
 #[cfg(unix)]
 mod tenon;
+mod text;
 mod transport;
 mod trials;
 mod user_files;

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use crate::report::Implementation;
 
 /// Where a started target listens, and what it chose for itself. `Display` prints the ready line.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Ready {
     /// Where it listens.

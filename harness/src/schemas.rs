@@ -30,6 +30,9 @@ fn the_config_schema_is_current() {
             schema[section].as_object_mut().unwrap().entry(name).or_insert(definition.clone());
         }
     }
+    let mut common: Vec<_> = schema["properties"].as_object().unwrap().keys().cloned().collect();
+    common.sort();
+    assert_eq!(common.join(" "), crate::settings::config_file::COMMON_KEYS);
     for suite in suites::all() {
         for key in suite.own_keys {
             let owners = suites::all().into_iter().filter(|suite| suite.own_keys.contains(key));

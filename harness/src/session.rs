@@ -7,10 +7,10 @@ use toml::de::{DeTable, DeValue};
 use crate::engine::progress::Progress;
 use crate::engine::{self, InProcess, Plan, Selection, SuiteDef};
 use crate::report::baseline::Baseline;
-use crate::report::terminal::{count, plain};
 use crate::report::{self, Report};
 use crate::settings::Settings;
-use crate::{Error, Suite, user_files};
+use crate::text::{count, plain};
+use crate::{Error, user_files};
 
 pub(crate) const NO_TARGET: &str =
     "no target: give a command after `--`, or --url, --socket or --config";
@@ -55,9 +55,11 @@ impl Session {
     ) -> Result<Self, Error> {
         settings.validate()?;
         // A configuration may name the baseline that this run is about to create.
-        let is_due = |path: &&Path| settings.write_baseline.is_none() || path.exists();
+        let is_rewritten = settings.write_baseline.is_some();
+        let is_due = |path: &&Path| !is_rewritten || path.exists();
         let path = settings.baseline.as_deref().filter(is_due);
-        let baseline = path.map(|path| Baseline::read(path, suite.name)).transpose()?;
+        let baseline =
+            path.map(|path| Baseline::read(path, suite.name, is_rewritten)).transpose()?;
         Ok(Self { plan: Plan::new(suite, &settings, selection)?, settings, out, baseline })
     }
 
@@ -84,7 +86,7 @@ impl Session {
         let suite = self.plan.suite.name;
         Ok(match self.settings.write_baseline.as_deref() {
             Some(path) if path.metadata().is_ok_and(|file| file.len() > 0) => {
-                Some((path, Baseline::read(path, suite)?))
+                Some((path, Baseline::read(path, suite, true)?))
             }
             path => path.map(|path| (path, Baseline::empty(suite))),
         })
@@ -101,18 +103,4 @@ fn write_baseline(path: &Path, mut baseline: Baseline, report: &Report) -> Resul
     user_files::write(path, user_files::pretty_json(&baseline))?;
     eprintln!("wirefault: wrote {} to {name}", count(baseline.len() as u64, "known failure"));
     Ok(())
-}
-
-impl Suite {
-    /// Known failures, which then fail neither their trial nor [`Report::exit_code`].
-    ///
-    /// `WIREFAULT_WRITE_BASELINE=FILE cargo test` writes the file.
-    pub fn baseline(self, path: impl Into<PathBuf>) -> Self {
-        self.set(|settings| settings.baseline = Some(path.into()))
-    }
-
-    /// The revision of the implementation, for `wirefault verify --revision`.
-    pub fn revision(self, revision: impl Into<String>) -> Self {
-        self.set(|settings| settings.revision = Some(revision.into()))
-    }
 }

@@ -1,15 +1,16 @@
 //! The builder behind `cargo test`.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::engine::progress::Silent;
 use crate::engine::{InProcess, Selection, SuiteDef};
-use crate::report::{self, terminal::plain};
+use crate::report;
 use crate::session::{Destination, Session};
 use crate::settings::{Seed, Settings};
+use crate::text::plain;
 use crate::{Error, Report};
 
 /// The folder, below that of the whole report, for the report of a filtered run.
@@ -18,7 +19,8 @@ const FILTERED: &str = "filtered";
 /// A suite, its target and its settings.
 ///
 /// The variables `WIREFAULT_SEED`, `WIREFAULT_CASES`, `WIREFAULT_OUT`, `WIREFAULT_RELEASE` and
-/// `WIREFAULT_REVISION` win over these methods, which win over [`config`](Self::config).
+/// `WIREFAULT_REVISION` win over these methods, which win over [`config`](Self::config). Naming a
+/// target replaces that of the file.
 #[must_use = "a suite does nothing until `main` or `run`"]
 pub struct Suite {
     pub(crate) def: &'static SuiteDef,
@@ -38,8 +40,9 @@ impl Suite {
     }
 
     /// Starts the target with this command line, and stops it at the end.
-    pub fn launch(self, argv: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.set(|settings| settings.command = argv.into_iter().map(Into::into).collect())
+    pub fn launch(self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let words = argv.into_iter().map(|word| word.as_ref().to_string_lossy().into());
+        self.set(|settings| settings.command = words.collect())
     }
 
     /// Tests a server or HTTP adapter that is already running.
@@ -97,18 +100,24 @@ impl Suite {
         self.set(|settings| settings.vectors.push(folder.into()))
     }
 
-    /// Runs the suite as the `main` of a `harness = false` test, with one trial for each check.
-    pub fn main(self) -> ExitCode {
-        crate::trials::main(self)
+    /// Known failures, which then fail neither their trial nor [`Report::exit_code`].
+    ///
+    /// `WIREFAULT_WRITE_BASELINE=FILE cargo test` writes the file.
+    pub fn baseline(self, path: impl Into<PathBuf>) -> Self {
+        self.set(|settings| settings.baseline = Some(path.into()))
+    }
+
+    /// The revision of the implementation, for `wirefault verify --revision`.
+    pub fn revision(self, revision: impl Into<String>) -> Self {
+        self.set(|settings| settings.revision = Some(revision.into()))
     }
 
     /// Runs the suite and writes its report. It may be called from inside an async runtime.
     ///
     /// A failing target is not an `Err`: look at [`Report::result`].
     pub fn run(mut self) -> Result<Report, Error> {
-        let target = self.in_process.take();
         self.remove_old_report(&Selection::All)?;
-        self.session(Selection::All)?.run(target, &Silent)
+        self.session(Selection::All)?.run(self.in_process.take(), &Silent)
     }
 
     /// Comes before [`session`](Self::session), so that a run that is refused leaves no old badge.
@@ -140,18 +149,39 @@ impl Suite {
     }
 
     pub(crate) fn session(&self, selection: Selection) -> Result<Session, Error> {
-        let from_file = self
-            .config
-            .as_ref()
-            .map(|path| Settings::from_file(path, Some(self.def.name)))
-            .transpose()?;
-        let settings = Settings::from_environment()?
-            .over(self.settings.clone().over(from_file.unwrap_or_default()));
+        let read = |path: &PathBuf| Settings::from_file(path, Some(self.def.name));
+        let mut from_file = self.config.as_ref().map(read).transpose()?.unwrap_or_default();
+        if self.in_process.is_some() {
+            if self.settings.names_a_target() {
+                return Err(Error::new(
+                    "two targets: one in this process, and a command or an address",
+                ));
+            }
+            from_file.forget_target();
+        }
+        let settings = Settings::from_environment()?.over(self.settings.clone().over(from_file));
         let out = settings.out.clone().unwrap_or_else(|| self.default_out());
         let mut session = Session::new(self.def, settings, selection, out)?;
         if session.plan.is_filtered() {
             session.out.push(FILTERED);
         }
         Ok(session)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Ready;
+
+    #[test]
+    fn a_server_in_this_process_is_the_only_target() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "url = 'ws://staging'\ndisposable = true\nseed = 3").unwrap();
+        let serving = || Suite::mwp().serve(|_| (Ready::default(), ()));
+        let settings = serving().config(file.path()).session(Selection::All).unwrap().settings;
+        assert_eq!((settings.names_a_target(), settings.ready().disposable), (false, None));
+        let both = serving().url("ws://staging").session(Selection::All);
+        assert!(both.is_err_and(|error| error.to_string().contains("two targets")));
     }
 }

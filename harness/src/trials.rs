@@ -7,16 +7,23 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::engine::progress::Silent;
 use crate::engine::{Selection, interrupt};
-use crate::report::terminal::{self, ReplayHint, plain, shell_word};
+use crate::report::terminal::{self, ReplayHint};
 use crate::session::Session;
+use crate::text::{complain, plain};
 use crate::{Error, Report, Suite, Verdict};
 
 /// libtest's exit code for a failed run.
 const FAILED: u8 = 101;
+const NEEDS_WHOLE_RUN: &str = "it needs a run of the whole suite";
 
 type Inspect = Box<dyn FnOnce(&Report) + Send>;
 
 impl Suite {
+    /// Runs the suite as the `main` of a `harness = false` test, with one trial for each check.
+    pub fn main(self) -> ExitCode {
+        start(self, None)
+    }
+
     /// Like [`main`](Self::main), with one more trial, `SUITE/report`, which hands the report to
     /// `inspect` and fails if that panics. It is ignored in a filtered run.
     ///
@@ -31,15 +38,10 @@ impl Suite {
     }
 }
 
-pub(crate) fn main(suite: Suite) -> ExitCode {
-    start(suite, None)
-}
-
 fn start(suite: Suite, inspect: Option<Inspect>) -> ExitCode {
     let run = if std::env::var_os("NEXTEST").is_some() { as_one_trial } else { as_many_trials };
     run(suite, inspect, &Arguments::from_args()).unwrap_or_else(|error| {
-        let lines: Vec<_> = error.to_string().lines().map(plain).collect();
-        eprintln!("wirefault: {}", lines.join("\n"));
+        complain(&error);
         ExitCode::from(FAILED)
     })
 }
@@ -83,7 +85,8 @@ fn as_many_trials(
 ) -> Result<ExitCode, Error> {
     let ids: Vec<_> = (suite.def.checks)().iter().map(|check| check.id).collect();
     let report_trial = format!("{}/report", suite.def.name);
-    let idle = |name: &str| Trial::ignorable_test(name, || Ok(Completion::ignored_with(FILTERED)));
+    let idle =
+        |name: &str| Trial::ignorable_test(name, || Ok(Completion::ignored_with(NEEDS_WHOLE_RUN)));
     let selected: Vec<_> =
         ids.iter().copied().filter(|id| !arguments.is_filtered_out(&idle(id))).collect();
     if arguments.list || arguments.bench || selected.is_empty() {
@@ -129,8 +132,6 @@ fn as_many_trials(
     Ok(if report.exit_code() == 0 || is_excused { conclusion.exit_code() } else { FAILED.into() })
 }
 
-const FILTERED: &str = "it needs a run of the whole suite";
-
 fn conclude(report: &Report, id: &str, hint: &ReplayHint) -> Result<Completion, Failed> {
     let check =
         report.checks.iter().find(|check| check.id == id).expect("a report lists every check");
@@ -153,11 +154,9 @@ fn conclude(report: &Report, id: &str, hint: &ReplayHint) -> Result<Completion, 
 
 /// The words with which `wirefault replay` reaches the same target; none reach one in this process.
 fn target_words(suite: &Suite, session: &Session) -> String {
-    let config =
-        suite.config.iter().flat_map(|path| ["--config".into(), path.display().to_string()]);
-    let url = suite.settings.url.iter().flat_map(|url| ["--url".into(), url.clone()]);
-    let launch = &suite.settings.command;
-    let command = launch.first().map(|_| "--".into()).into_iter().chain(launch.iter().cloned());
-    let words = config.chain(url).chain(command).filter(|_| session.settings.names_a_target());
-    words.map(|word: String| shell_word(&word)).collect::<Vec<_>>().join(" ")
+    if session.settings.names_a_target() {
+        suite.settings.words(&suite.config)
+    } else {
+        String::new()
+    }
 }

@@ -31,10 +31,6 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    serde_json::from_str(&read_text(path)?).map_err(|error| Error::in_file(path, explain(&error)))
-}
-
 /// Parses a file that carries a `format`, refusing one that is newer than `newest`.
 pub(crate) fn parse_versioned<T: DeserializeOwned>(
     path: &Path,
@@ -51,13 +47,14 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
 }
 
 pub(crate) fn check_format(path: &Path, format: u32, newest: u32) -> Result<(), Error> {
-    if (1..=newest).contains(&format) {
-        return Ok(());
-    }
-    Err(Error::in_file(
-        path,
-        format!("has format {format}, and this wirefault reads up to {newest}; upgrade wirefault"),
-    ))
+    let problem = match format {
+        0 => "has format 0, and formats start at 1".into(),
+        _ if format <= newest => return Ok(()),
+        _ => format!(
+            "has format {format}, and this wirefault reads up to {newest}; upgrade wirefault"
+        ),
+    };
+    Err(Error::in_file(path, problem))
 }
 
 /// A serde error, with the nearest valid name where it lists the valid ones.

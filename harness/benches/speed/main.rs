@@ -15,6 +15,10 @@ use base64::engine::general_purpose::STANDARD;
 use measure::{Cost, against_reference, median_of};
 use serde_json::json;
 
+// The binary's, so that the floor is measured alike.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A name, and a benchmark that fails with the variable that it lacks.
 type Benchmark = (&'static str, fn() -> Result<(), &'static str>);
 

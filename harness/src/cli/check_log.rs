@@ -12,13 +12,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::say;
-use crate::engine::secrets::Secrets;
+use crate::engine::secrets::{SHORTEST_SECRET, Secrets};
 use crate::json::Json;
-use crate::report::terminal::{count, plain};
-use crate::{Error, Verdict, user_files};
+use crate::text::{count, plain};
+use crate::{Error, Outcome, Verdict, user_files};
 
-/// Secrets shorter than this would match by chance.
-const SHORTEST_SECRET: usize = 12;
 const MOST_PRINTED: usize = 200;
 const LONGEST_PROBLEM: usize = 300;
 
@@ -106,17 +104,17 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         };
         say(&(plain(&format!("{}:{first}: {verdict}: {what}{more}", args.file.display())) + "\n"));
     }
-    let (result, exit) = match () {
-        () if failures > 0 || args.strict && warnings > 0 => ("fail", 1),
-        () if errors == 0 => ("incomplete", 3),
-        () => ("pass", 0),
+    let result = match () {
+        () if failures > 0 || args.strict && warnings > 0 => Outcome::Fail,
+        () if errors == 0 => Outcome::Incomplete,
+        () => Outcome::Pass,
     };
     say(&format!(
         "{result} ({} graded, {} left aside; {failures} fail, {warnings} warn)\n",
         count(errors, "error"),
         count(others, "other line"),
     ));
-    Ok(exit)
+    Ok(result.exit_code())
 }
 
 fn read_secrets(path: &Path) -> Result<Secrets, Error> {

@@ -4,17 +4,20 @@ use clap::builder::styling::AnsiColor;
 
 use super::run::RunArgs;
 use super::say;
-use crate::engine::{Broken, StartError, Step, interrupt};
-use crate::report::terminal::plain;
-use crate::session::NO_TARGET;
+use crate::engine::{Broken, Selection, StartError, Step, interrupt};
+use crate::session::{NO_TARGET, Session};
 use crate::settings::Settings;
+use crate::text::plain;
 use crate::{Error, Outcome};
 
 pub(super) type Args = RunArgs;
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
-    settings.validate()?;
+    // The baseline may be still to write.
+    let settings = Settings { baseline: None, ..settings };
+    let Session { settings, .. } =
+        Session::new(suite, settings, Selection::All, Default::default())?;
     if !settings.names_a_target() {
         return Err(Error::new(NO_TARGET));
     }
@@ -33,7 +36,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         |text: &str| driver.secrets().map_or(text.to_owned(), |secrets| secrets.redact(text));
     let facts = driver.facts();
     let implementation =
-        facts.implementation.or(settings.ready().implementation).unwrap_or_default();
+        settings.ready().implementation.or(facts.implementation).unwrap_or_default();
     let started = Ok(format!("{implementation}, over {}", facts.transport));
     show(&Step { name: "start", outcome: started }, redact);
     for step in driver.diagnose() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::run::DEFAULT_CONFIG;
 use super::say;
-use crate::report::terminal::{plain, shell_word};
+use crate::text::{plain, shell_word};
 use crate::{Error, suites, user_files};
 
 macro_rules! template {

@@ -39,7 +39,7 @@ pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
         say(&format!("  {basis}\n    {}\n", (suite.link)(basis).unwrap_or_default()));
     }
     say(&format!("\nIf it fails\n  {fix}\n\nDefects of the reference target that it catches\n"));
-    let defects = (suite.reference.defects)();
+    let defects = suite.reference.defects;
     let caught: Vec<_> = defects.iter().filter(|defect| defect.trips.contains(id)).collect();
     for defect in &caught {
         say(&format!("  {}: {}\n", defect.name, defect.mistake));

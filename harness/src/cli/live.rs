@@ -5,7 +5,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::say;
 use crate::engine::progress::Progress;
-use crate::report::terminal;
+use crate::text::{count, plain};
 use crate::{CheckReport, Verdict};
 
 /// The bar draws only when stderr is a terminal.
@@ -35,15 +35,11 @@ impl Progress for Live {
 
     fn finished(&self, check: &CheckReport) {
         let (colour, detail) = match check.verdict {
-            Verdict::Pass => (AnsiColor::Green, terminal::count(check.cases, "case")),
-            Verdict::Fail => {
-                (AnsiColor::Red, terminal::count(check.findings.len() as u64, "finding"))
-            }
-            Verdict::Warn => {
-                (AnsiColor::Yellow, terminal::count(check.findings.len() as u64, "finding"))
-            }
-            Verdict::Unproven => (AnsiColor::Magenta, terminal::plain(&check.message)),
-            Verdict::Skipped => (AnsiColor::BrightBlack, terminal::plain(&check.message)),
+            Verdict::Pass => (AnsiColor::Green, count(check.cases, "case")),
+            Verdict::Fail => (AnsiColor::Red, count(check.findings.len() as u64, "finding")),
+            Verdict::Warn => (AnsiColor::Yellow, count(check.findings.len() as u64, "finding")),
+            Verdict::Unproven => (AnsiColor::Magenta, plain(&check.message)),
+            Verdict::Skipped => (AnsiColor::BrightBlack, plain(&check.message)),
         };
         let style = colour.on_default();
         self.0.suspend(|| {

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::report::terminal;
+use crate::text::complain;
 
 const BAD_USAGE: u8 = 2;
 
@@ -90,8 +90,7 @@ pub fn main() -> ExitCode {
         Command::Completions(args) => completions::run(args),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        let lines: Vec<_> = error.to_string().lines().map(terminal::plain).collect();
-        eprintln!("wirefault: {}", lines.join("\n"));
+        complain(&error);
         BAD_USAGE
     }))
 }

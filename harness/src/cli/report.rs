@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::say;
 use crate::report::matrix::Matrix;
-use crate::report::terminal::{self, ReplayHint, plain};
+use crate::report::terminal::{self, ReplayHint};
 use crate::report::{self, badge, junit, markdown};
+use crate::text::plain;
 use crate::{Error, Report, user_files};
 
 #[derive(clap::Args)]

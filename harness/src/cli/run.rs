@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::live::Live;
 use super::say;
 use crate::engine::{Selection, SuiteDef, interrupt, vectors};
-use crate::report::terminal::{self, ReplayHint, shell_word};
+use crate::report::terminal::{self, ReplayHint};
 use crate::session::{Destination, Session};
 use crate::settings::Settings;
 use crate::{Error, Report, report, suites};
@@ -39,14 +39,18 @@ pub(super) struct TargetArgs {
 }
 
 impl TargetArgs {
-    /// The suite and its settings: the flags over the configuration file.
+    /// The suite and its settings: the flags over the environment, over the configuration file.
     pub(super) fn resolve(
         &self,
         suite: Option<&str>,
     ) -> Result<(&'static SuiteDef, Settings), Error> {
         suite.map(suites::named).transpose()?;
         let from_file = self.config().map(|path| Settings::from_file(&path, suite)).transpose()?;
-        let settings = self.flags.clone().over(from_file.unwrap_or_default());
+        let settings = self
+            .flags
+            .clone()
+            .over(Settings::from_environment()?)
+            .over(from_file.unwrap_or_default());
         let name = suite.or(settings.suite.as_deref());
         let name = name.ok_or_else(|| {
             Error::new("name a suite, as in `wirefault run mwp -- ./server`, or give --config")
@@ -61,34 +65,16 @@ impl TargetArgs {
 
     /// The words that reach the same target again.
     pub(super) fn words(&self) -> String {
-        let Settings { url, world, socket, ca, cli, release, allow, command, .. } = &self.flags;
-        let paths = [
-            ("--config", &self.config()),
-            ("--world", world),
-            ("--socket", socket),
-            ("--ca", ca),
-            ("--cli", cli),
-            ("--release", release),
-        ];
-        let mut words: Vec<String> =
-            url.iter().flat_map(|url| ["--url".into(), url.clone()]).collect();
-        for (flag, path) in paths {
-            words.extend(path.iter().flat_map(|path| [flag.into(), path.display().to_string()]));
-        }
-        words.extend(allow.iter().flat_map(|name| ["--allow".into(), name.clone()]));
-        words.extend(
-            command.first().map(|_| "--".into()).into_iter().chain(command.iter().cloned()),
-        );
-        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+        self.flags.words(&self.config())
     }
 }
 
 pub(super) fn run(args: RunArgs) -> Result<u8, Error> {
     let in_config = || Destination::in_config(&args.target.config()?).out;
-    let out = args.target.flags.out.clone().or_else(in_config).unwrap_or(DEFAULT_OUT.into());
+    let out = args.target.flags.out.clone().or_else(Settings::out_from_environment);
+    let out = out.or_else(in_config).unwrap_or(DEFAULT_OUT.into());
     report::remove_formats(&out)?;
     let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
-    let out = settings.out.clone().unwrap_or(out);
     Ok(run_and_print(&Session::new(suite, settings, Selection::All, out)?, &args.target.words())?
         .exit_code())
 }

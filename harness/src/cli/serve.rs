@@ -17,9 +17,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let reference = &suites::named(&args.suite)?.reference;
-    let defects = (reference.defects)();
+    let defects = reference.defects;
     if args.list {
-        for defect in &defects {
+        for defect in defects {
             say(&format!(
                 "defect\t{}\t{}\t{}\n",
                 defect.name,

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::say;
-use crate::report::claim::{self, Demands};
-use crate::report::terminal::{list, plain};
+use crate::report::gate::{self, Demands};
+use crate::text::{list, plain};
 use crate::{Error, Report, suites, user_files};
 
 #[derive(clap::Args)]
@@ -27,12 +27,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let report = Report::read(&args.report)?;
-    let suite =
-        suites::named(&report.suite).map_err(|error| Error::in_file(&args.report, error))?;
-    let suite = args.suite.as_deref().map_or(Ok(suite), suites::named)?;
-    for name in &args.require {
-        user_files::known("profile", name, (suite.checks)().iter().map(|check| check.profile))
-            .map_err(Error::new)?;
+    args.suite.as_deref().map(suites::named).transpose()?;
+    // A suite that only a later version has is for the gate to refuse.
+    if let Ok(suite) = suites::named(args.suite.as_ref().unwrap_or(&report.suite)) {
+        let profiles = || (suite.checks)().into_iter().map(|check| check.profile);
+        let check = |name: &String| user_files::known("profile", name, profiles());
+        args.require.iter().try_for_each(check).map_err(Error::new)?;
     }
     let demands = Demands {
         suite: args.suite,
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         revision: args.revision,
         strict: args.strict,
     };
-    let (result, reasons) = claim::verify(&report, &demands);
+    let (result, reasons) = gate::verify(&report, &demands);
 
     let revision = report.revision.as_ref().map_or(String::new(), |name| format!(" at {name}"));
     let subject = format!("{}{revision}, suite {}", report.implementation, report.suite);

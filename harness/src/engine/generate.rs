@@ -160,6 +160,7 @@ mod tests {
     use super::*;
     use crate::engine::progress::Silent;
     use crate::engine::{Check, Finding};
+    use crate::json_cases::shrink::{each_changed, shorter};
 
     impl Generated for Vec<u8> {
         fn traits(&self) -> BTreeSet<String> {
@@ -171,8 +172,30 @@ mod tests {
         }
     }
 
-    /// The failing cases, where `answer` gives a list's wrong answer.
-    fn findings(shrink_time: Duration, answer: impl Fn(&[u8]) -> Option<String>) -> Vec<String> {
+    impl Generated for Vec<Vec<u8>> {
+        fn traits(&self) -> BTreeSet<String> {
+            self.concat().traits()
+        }
+
+        fn simpler(&self) -> Vec<Self> {
+            each_changed(self, |part| shorter(part).collect()).collect()
+        }
+
+        fn apart(&self) -> Vec<Self> {
+            self.iter().map(|part| vec![part.clone()]).collect()
+        }
+    }
+
+    fn findings(shrink_time: Duration, answer: impl Fn(&Vec<u8>) -> Option<String>) -> Vec<String> {
+        findings_among(proptest::collection::vec(0..10u8, 0..6), shrink_time, answer)
+    }
+
+    /// The failing cases, where `answer` gives a case's wrong answer.
+    fn findings_among<S: Strategy<Value: Generated>>(
+        strategy: S,
+        shrink_time: Duration,
+        answer: impl Fn(&S::Value) -> Option<String>,
+    ) -> Vec<String> {
         static CHECK: Check = Check::must("s/generated/lists", &[], "", "");
         let job = Job {
             check: &CHECK,
@@ -185,7 +208,7 @@ mod tests {
             user_cases: &[],
         };
         let budget = Budget { cases: 300, shrink_steps: 500, shrink_time };
-        let tally = generate(&job, budget, &proptest::collection::vec(0..10u8, 0..6), |list| {
+        let tally = generate(&job, budget, &strategy, |list| {
             let mut tally = Tally::default();
             match answer(list) {
                 Some(wrong) => tally.add(Finding::new(format!("{list:?}"), "refused", wrong)),
@@ -201,19 +224,32 @@ mod tests {
 
     #[test]
     fn two_causes_with_one_symptom_give_two_minimal_findings() {
-        let answer = |list: &[u8]| (list.contains(&3) || list.contains(&7)).then(String::new);
+        let answer = |list: &Vec<u8>| (list.contains(&3) || list.contains(&7)).then(String::new);
         assert_eq!(findings(Duration::MAX, answer), ["[3]", "[7]"]);
     }
 
     #[test]
     fn one_cause_whose_symptom_depends_on_the_rest_gives_one_finding() {
-        let answer = |list: &[u8]| list.contains(&9).then(|| list.len().to_string());
+        let answer = |list: &Vec<u8>| list.contains(&9).then(|| list.len().to_string());
         assert_eq!(findings(Duration::MAX, answer), ["[9]"]);
     }
 
     #[test]
+    fn a_fault_that_its_own_part_hides_is_still_found_alone() {
+        let answer = |parts: &Vec<Vec<u8>>| match &parts[..] {
+            _ if !parts.concat().contains(&9) => None,
+            [alone] => (!alone.contains(&1)).then(|| "accepted".into()),
+            _ => Some("the other fault's code".into()),
+        };
+        assert_eq!(
+            findings_among(Just(vec![vec![9, 1], vec![2]]), Duration::MAX, answer),
+            ["[[9]]"]
+        );
+    }
+
+    #[test]
     fn without_time_to_shrink_each_wrong_answer_gives_one_finding() {
-        let answer = |list: &[u8]| list.contains(&3).then(String::new);
+        let answer = |list: &Vec<u8>| list.contains(&3).then(String::new);
         assert_eq!(findings(Duration::ZERO, answer).len(), 1);
     }
 

@@ -13,6 +13,8 @@ mod job;
 mod judge;
 mod plan;
 pub(crate) mod progress;
+#[cfg(feature = "reference")]
+mod reference;
 mod runner;
 pub(crate) mod scenarios;
 pub(crate) mod secrets;
@@ -25,10 +27,10 @@ pub(crate) use check::{Check, Schedule, page_anchor};
 pub(crate) use job::Job;
 pub(crate) use judge::{checks_digest, profiles_of, result_of};
 pub(crate) use plan::{Plan, Selection};
+#[cfg(feature = "reference")]
+pub(crate) use reference::{Defect, Quirks, Reference, ServeOptions, defect};
 pub(crate) use runner::run;
 pub(crate) use suite::{Broken, Driver, Facts, InProcess, StartError, Step, SuiteDef};
-#[cfg(feature = "reference")]
-pub(crate) use suite::{Defect, Reference, ServeOptions, defect};
 pub(crate) use tally::Tally;
 
 pub(crate) use crate::report::{Finding, Level};

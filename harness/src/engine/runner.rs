@@ -93,9 +93,10 @@ fn start_and_run(
         format: Report::FORMAT,
         suite: plan.suite.name.into(),
         result: judge::result_of(&checks, settings.strict, problem.is_some()),
-        implementation: facts
+        implementation: settings
+            .ready()
             .implementation
-            .or_else(|| settings.ready().implementation)
+            .or(facts.implementation)
             .unwrap_or_default(),
         revision: settings.revision.clone(),
         wirefault: env!("CARGO_PKG_VERSION").into(),
@@ -168,9 +169,7 @@ impl Run<'_> {
             None => self.tally(check),
             not_offered => Tally { not_offered, ..Tally::default() },
         };
-        let is_clean = tally.findings.is_empty() && tally.unproven.is_empty();
-        let report = match tally.not_offered.take().filter(|_| is_clean) {
-            Some(reason) if required => judged(Tally::unproven(reason)),
+        let report = match tally.take_reason_to_skip(required) {
             Some(reason) => judge::skipped(check, Skip::NotOffered, reason),
             None => judged(tally),
         };

@@ -12,12 +12,13 @@ use serde::{Deserialize, Serialize};
 
 const BUCKET_BITS: u32 = 17;
 /// Shorter secrets would match by chance.
-const SHORTEST: usize = 12;
+pub(crate) const SHORTEST_SECRET: usize = 12;
 /// How many short-lived secrets, such as session tokens, are remembered.
 const REMEMBERED: usize = 1024;
 
 /// Text that prints redacted.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Secret(String);
 
@@ -167,7 +168,7 @@ impl Index {
 }
 
 fn spellings_of(secret: &[u8]) -> BTreeSet<Vec<u8>> {
-    if secret.len() < SHORTEST {
+    if secret.len() < SHORTEST_SECRET {
         return BTreeSet::new();
     }
     let mut spellings = BTreeSet::from([

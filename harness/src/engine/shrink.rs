@@ -70,17 +70,21 @@ impl<'a, Run> Shrinker<'a, Run> {
         Run: FnMut(&Tree::Value) -> Option<Tally>,
     {
         let mut smallest = (tree.current(), finding);
-        self.tried.insert(format!("{:?}", smallest.0));
-        let alone = smallest.0.apart().into_iter().find_map(|part| {
-            let found = self.findings(&part).into_iter().next()?;
-            Some((part, found))
-        });
-        match alone {
-            Some((part, found)) if causes.explain(Some(&part.traits()), &found) => return,
-            Some(part) => smallest = part,
-            None => self.follow_proptest(tree, &mut smallest),
+        // A fault that something else in its part hid at first may fail alone once that is gone.
+        for is_first_round in [true, false] {
+            self.tried = HashSet::from([format!("{:?}", smallest.0)]);
+            let alone = smallest.0.apart().into_iter().find_map(|part| {
+                let found = self.findings(&part).into_iter().next()?;
+                Some((part, found))
+            });
+            match alone {
+                Some((part, found)) if causes.explain(Some(&part.traits()), &found) => return,
+                Some(part) => smallest = part,
+                None if is_first_round => self.follow_proptest(tree, &mut smallest),
+                None => break,
+            }
+            while smallest.0.simpler().into_iter().any(|case| self.try_case(case, &mut smallest)) {}
         }
-        while smallest.0.simpler().into_iter().any(|case| self.try_case(case, &mut smallest)) {}
         let (traits, finding) = (smallest.0.traits(), smallest.1);
         // What is left of a case that could not be shrunk says nothing about its cause.
         if !causes.explain(Some(&traits).filter(|_| !self.time_left.is_zero()), &finding) {

@@ -43,6 +43,16 @@ impl Tally {
         self.findings.push(finding);
     }
 
+    /// Settles `not_offered`. In a required check it is a doubt, which no warning outranks.
+    pub fn take_reason_to_skip(&mut self, is_required: bool) -> Option<String> {
+        let reason = self.not_offered.take()?;
+        if is_required {
+            self.unproven.insert(reason);
+            return None;
+        }
+        (self.findings.is_empty() && self.unproven.is_empty()).then_some(reason)
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.cases += other.cases;
         self.findings.extend(other.findings);
@@ -65,5 +75,22 @@ impl FromIterator<Tally> for Tally {
             whole.merge(part);
             whole
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warning_does_not_stand_in_for_what_was_required_and_not_offered() {
+        let mut warned = Tally { not_offered: Some("it gave up".into()), ..Tally::default() };
+        assert_eq!(warned.clone().take_reason_to_skip(false).as_deref(), Some("it gave up"));
+        warned.add(Finding::new("busy", "It spun.", "no backoff").warning());
+        for is_required in [false, true] {
+            let mut tally = warned.clone();
+            assert_eq!(tally.take_reason_to_skip(is_required), None);
+            assert_eq!(tally.unproven.contains("it gave up"), is_required);
+        }
     }
 }

@@ -15,7 +15,8 @@ use crate::{Error, user_files};
 pub(crate) static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/vectors");
 
 /// Cases for one check.
-#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct VectorFile<Case = Value> {
     /// The version of this format: 1.
@@ -87,6 +88,9 @@ pub(crate) fn read(path: &Path) -> Result<(&'static SuiteDef, VectorFile), Error
     let suite = crate::suites::named(&file.suite).map_err(|error| in_file(error.to_string()))?;
     user_files::known("check", &file.check, (suite.checks)().iter().map(|check| check.id))
         .map_err(in_file)?;
+    if file.cases.is_empty() {
+        return Err(in_file("`cases` is empty".into()));
+    }
     (suite.check_vectors)(&file.check, &text).map_err(in_file)?;
     Ok((suite, file))
 }
@@ -100,8 +104,7 @@ pub(super) fn read_folders(
     for folder in folders.iter().map(AsRef::as_ref) {
         let mut found = false;
         for path in user_files::json_files_below(folder)? {
-            // An exported fault catalogue lies among the cases, and is not a file of cases itself.
-            if user_files::read_json::<Value>(&path)?.get("faults").is_some() {
+            if is_exported_catalogue(&path)? {
                 continue;
             }
             let (owner, file) = read(&path)?;
@@ -118,4 +121,29 @@ pub(super) fn read_folders(
         }
     }
     Ok(cases)
+}
+
+/// Our catalogue of faults lies among exported cases. A fault that a user has added would never run.
+fn is_exported_catalogue(path: &Path) -> Result<bool, Error> {
+    #[derive(Deserialize)]
+    struct Catalogue {
+        faults: Option<Vec<Value>>,
+    }
+    let text = user_files::read_text(path)?;
+    let Catalogue { faults: Some(faults) } = user_files::parse_versioned(path, &text, 1)? else {
+        return Ok(false);
+    };
+    let parse = |file: &File| serde_json::from_slice::<Catalogue>(file.contents()).ok()?.faults;
+    let ours: Vec<_> =
+        embedded_files("errors/faults").into_iter().filter_map(parse).flatten().collect();
+    match faults.iter().find(|fault| ours.iter().all(|our| our["name"] != fault["name"])) {
+        Some(own) => {
+            let problem = format!(
+                "the fault {} would never run; give its edits to a case instead",
+                own["name"]
+            );
+            Err(user_files::mistake(path, &text, problem))
+        }
+        None => Ok(true),
+    }
 }

@@ -1,7 +1,8 @@
 //! Lossless JSON.
 //!
 //! `serde_json::Value` cannot hold a duplicate member, `1e400` or a lone surrogate, and those are
-//! the documents that a conformance harness has to build and classify.
+//! the documents that a conformance harness has to build and classify. `fuzz/` includes this
+//! folder by path, so it uses nothing else of the crate.
 
 mod canonical;
 #[cfg(test)]
@@ -9,9 +10,7 @@ mod differential;
 mod parse;
 pub(crate) mod payload;
 mod pointer;
-pub(crate) mod shrink;
-mod spelling;
-pub(crate) mod strategies;
+pub(crate) mod spelling;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -3,11 +3,11 @@
 //! They are written as standard base64. A file of vectors may also hold `{"text": "..."}`.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serializer, de};
 
 /// Exact bytes: a string of standard base64, or UTF-8 text.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields, expecting = r#"expected base64, or {"text": "..."}"#)]
 pub(crate) enum Payload {
     Base64(String),

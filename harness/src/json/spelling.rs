@@ -1,13 +1,13 @@
 //! Other ways to write the same value.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::{push_escape, push_minimal};
 use super::{Json, Text};
 
 /// How to write a value. No choice changes what it means; the default changes nothing at all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Spelling {
     pub(crate) order: Order,
@@ -19,7 +19,8 @@ pub(crate) struct Spelling {
 }
 
 /// The order of each object's members.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Order {
     #[default]
@@ -30,7 +31,8 @@ pub(crate) enum Order {
 }
 
 /// What stands around each token.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Whitespace {
     #[default]
@@ -42,7 +44,8 @@ pub(crate) enum Whitespace {
 }
 
 /// Which characters of names and strings are escaped.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Escapes {
     #[default]
@@ -56,7 +59,8 @@ pub(crate) enum Escapes {
 }
 
 /// The form of each number, shown here for 7.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Numbers {
     #[default]

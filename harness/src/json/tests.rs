@@ -21,6 +21,15 @@ fn keeps_what_serde_json_loses() {
 }
 
 #[test]
+fn finds_a_duplicate_among_few_or_many_members() {
+    for count in [2, 100] {
+        let members: String = (0..count).map(|name| format!(r#""{name}":0,"#)).collect();
+        assert!(parse(&format!(r#"{{{members}"a":0}}"#)).find_duplicate().is_none());
+        assert!(parse(&format!(r#"{{{members}"\u0030":0}}"#)).find_duplicate().is_some());
+    }
+}
+
+#[test]
 fn refuses_what_is_not_json() {
     let texts = [
         "",
@@ -146,6 +155,10 @@ fn no_spelling_changes_the_value() {
         };
         let bytes = spelling.write(&value);
         assert_ne!(bytes, value.to_bytes());
-        assert_eq!(Json::parse(&bytes).unwrap().to_jcs().unwrap(), value.to_jcs().unwrap());
+        let parsed = Json::parse(&bytes).unwrap();
+        assert_eq!(
+            [parsed.to_jcs().unwrap(), parsed.to_lenient_jcs()],
+            [value.to_jcs().unwrap(), value.to_jcs().unwrap()]
+        );
     }
 }

@@ -18,7 +18,7 @@ impl Json {
                 || self.children().any(|child| child.has_duplicate_within(levels - 1)))
     }
 
-    pub(super) fn children(&self) -> impl Iterator<Item = &Json> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Json> {
         let members = if let Json::Object(members) = self { &members[..] } else { &[] };
         self.as_array().unwrap_or_default().iter().chain(members.iter().map(|(_, value)| value))
     }

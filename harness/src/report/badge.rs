@@ -1,8 +1,8 @@
 //! `badge.svg`, and the same badge as shields.io endpoint JSON.
 
 use super::claim::{self, Standing};
-use super::terminal::{count, plain};
 use super::{Report, Verdict};
+use crate::text::{count, plain};
 use crate::user_files;
 
 struct Badge {

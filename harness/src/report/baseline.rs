@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{BaselineOutcome, CheckReport, Finding, Mismatch, Report, Skip, Verdict};
-use crate::engine::Check;
 use crate::engine::generate::is_generator;
 use crate::{Error, user_files};
 
 /// Known failures of one implementation in one suite.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Baseline {
     #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
@@ -22,7 +21,8 @@ pub(crate) struct Baseline {
     failures: Vec<Entry>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Entry {
     /// The ID of the check.
@@ -47,23 +47,27 @@ impl Baseline {
         Self { schema: None, format: Self::FORMAT, suite: suite.into(), failures: Vec::new() }
     }
 
-    pub fn read(path: &Path, suite: &str) -> Result<Self, Error> {
+    /// An entry for an unknown check is a mistake, unless the file `is_rewritten`, which drops it.
+    pub fn read(path: &Path, suite: &str, is_rewritten: bool) -> Result<Self, Error> {
         let text = user_files::read_text(path)?;
         let baseline: Self = user_files::parse_versioned(path, &text, Self::FORMAT)?;
         let checks = (crate::suites::named(suite)?.checks)();
-        // An entry whose check does not exist is stale, so that writing the file again repairs it.
-        let unpinned = |entry: &&Entry| {
-            let is_fixed = |check: &&Check| check.id == entry.check && !is_generator(check.id);
-            entry.case.is_none() && checks.iter().any(is_fixed)
-        };
-        let problem = match baseline.failures.iter().find(unpinned) {
-            _ if baseline.suite != suite => {
-                format!("is a baseline for the {} suite, not {suite}", baseline.suite)
+        let check_entry = |Entry { check, case, .. }: &Entry| match user_files::known(
+            "check",
+            check,
+            checks.iter().map(|known| known.id),
+        ) {
+            Err(_) if is_rewritten => Ok(()),
+            Ok(()) if case.is_none() && !is_generator(check) => {
+                Err(format!("the entry for `{check}` needs a `case`"))
             }
-            Some(entry) => format!("the entry for {} needs a `case`", entry.check),
-            None => return Ok(baseline),
+            known => known,
         };
-        Err(user_files::mistake(path, &text, problem))
+        let checked = match baseline.suite == suite {
+            true => baseline.failures.iter().try_for_each(check_entry),
+            false => Err(format!("is a baseline for the `{}` suite, not {suite}", baseline.suite)),
+        };
+        checked.map(|()| baseline).map_err(|problem| user_files::mistake(path, &text, problem))
     }
 
     /// Marks the findings that it lists, and records every difference in the report.

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::terminal::{self, ReplayHint, list, plain};
+use super::claim::Standing;
+use super::terminal::{self, ReplayHint};
 use super::{CheckReport, Report, Verdict, claim};
+use crate::text::{list, plain};
 
 pub(crate) fn render(report: &Report) -> String {
     let name = plain(&report.suite);
@@ -31,6 +33,13 @@ pub(crate) fn render(report: &Report) -> String {
             "run",
             NonSuccessKind::Error,
             problem.lines().map(plain).collect(),
+        ));
+    }
+    if Standing::of(report) == Standing::Invalid {
+        cases.push(about_the_run(
+            "report",
+            NonSuccessKind::Error,
+            vec![plain(&claim::sentence(report))],
         ));
     }
     if !report.mismatches().is_empty() {

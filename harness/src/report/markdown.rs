@@ -3,8 +3,10 @@
 use std::fmt::Write;
 
 use super::claim::{self, Standing};
-use super::terminal::{self, count, list, plain};
+use super::terminal::{self};
 use super::{CheckReport, Report, Verdict};
+use crate::text::shorten;
+use crate::text::{count, list, plain};
 
 /// GitHub drops a job summary of more than 1 MiB.
 const MOST_EVIDENCE_BYTES: usize = 700_000;
@@ -61,7 +63,7 @@ pub(crate) fn render(report: &Report) -> String {
             marked(check.verdict),
             prose(&check.profile),
             check.cases,
-            cell(&terminal::shorten(&check.message, 160)),
+            cell(&shorten(&check.message, 160)),
         );
     }
     text + "\n</details>\n"

@@ -5,8 +5,10 @@ use std::fmt::Write;
 
 use super::claim::Standing;
 use super::markdown::{cell, code, marked, prose};
-use super::terminal::{self, list, plain};
+use super::terminal::{self};
 use super::{CheckReport, Report, Verdict};
+use crate::text::shorten;
+use crate::text::{list, plain};
 
 /// The reports of one suite.
 pub(crate) struct Matrix<'a> {
@@ -83,7 +85,7 @@ impl<'a> Matrix<'a> {
         for report in self.reports.iter().filter(|report| !report.troubled().is_empty()) {
             let _ = writeln!(text, "\n### {}\n", code(&name_of(report)));
             for check in report.troubled() {
-                let message = code(&terminal::shorten(&check.message, 200));
+                let message = code(&shorten(&check.message, 200));
                 let _ =
                     writeln!(text, "- {} {}: {message}", marked(check.verdict), code(&check.id));
             }
@@ -101,7 +103,6 @@ impl Row<'_> {
 }
 
 pub(super) fn name_of(report: &Report) -> String {
-    let revision =
-        report.revision.iter().map(|revision| format!(" ({})", terminal::shorten(revision, 12)));
+    let revision = report.revision.iter().map(|revision| format!(" ({})", shorten(revision, 12)));
     report.implementation.to_string() + &revision.collect::<String>()
 }

@@ -3,8 +3,11 @@
 pub(crate) mod badge;
 pub(crate) mod baseline;
 pub(crate) mod claim;
+mod consistency;
 mod files;
 mod finding;
+#[cfg(feature = "cli")]
+pub(crate) mod gate;
 #[cfg(feature = "html")]
 pub(crate) mod html;
 pub(crate) mod junit;

@@ -1,7 +1,7 @@
 //! The part of a report that is the same from run to run.
 
 use super::Report;
-use super::terminal::{list, plain};
+use crate::text::{list, plain};
 
 impl Report {
     /// The result, the proven profiles, and each check's ID, verdict and observed codes, sorted by ID.

@@ -2,11 +2,9 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{CheckReport, Finding, Report, claim};
+use crate::text::{count, list, plain, shell_word, shorten};
 
 /// Findings of one check that get their full evidence; the rest get a line each.
 const SHOWN_IN_FULL: usize = 2;
@@ -145,7 +143,7 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
         list(&report.profiles.not_proven)
     ));
     lines.extend(baseline_sentence(report).map(|sentence| format!("  baseline: {sentence}")));
-    lines.extend(claim::shortcuts(report).iter().map(|reason| format!("  no claim: {reason}")));
+    lines.extend(claim::objections(report).iter().map(|reason| format!("  no claim: {reason}")));
     let page = out.join("report.html");
     lines.push(format!("  report: {}", out.join("report.json").display()));
     lines.extend(page.exists().then(|| format!("  page: {}", page.display())));
@@ -161,54 +159,4 @@ pub(super) fn baseline_sentence(report: &Report) -> Option<String> {
         (0, _) => format!("{known}, but a baseline does not excuse what is unproven"),
         _ => format!("{}, and {known}", count(mismatches, "difference")),
     })
-}
-
-/// Keeps a target's text on one line, and out of the control of a terminal or a CI log reader.
-pub(crate) fn plain(text: &str) -> String {
-    // GitHub obeys `::name` at the start of a line; it, Azure and TeamCity obey `##name[` anywhere.
-    static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\u{fffe}\u{ffff}--\p{Join_Control}]|^\p{Zs}*::|##[a-z]*\[",
-        )
-        .expect("valid")
-    });
-    let disarm = |found: &regex::Captures| {
-        let (last, _) = found[0].char_indices().next_back().expect("no match is empty");
-        match found[0].split_at(last) {
-            ("", character) => character.escape_default().to_string(),
-            (start, character) => format!("{start}{}", character.escape_unicode()),
-        }
-    };
-    ACTIVE.replace_all(text, disarm).into_owned()
-}
-
-pub(crate) fn list(names: &[String]) -> String {
-    if names.is_empty() { "none".into() } else { names.join(", ") }
-}
-
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_bare =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,@+".contains(c));
-    if is_bare { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
-pub(super) fn shorten(text: &str, width: usize) -> String {
-    text.char_indices().nth(width).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
-}
-
-pub(crate) fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::plain;
-
-    #[test]
-    fn plain_text_commands_neither_a_terminal_nor_a_ci_log() {
-        assert_eq!(plain("a\n\u{1b}[2J\u{9b}\u{202e}é"), r"a\n\u{1b}[2J\u{9b}\u{202e}é");
-        assert_eq!(plain("👨\u{200d}💻"), "👨\u{200d}💻");
-        assert_eq!(plain("  ::error::x std::io"), r"  :\u{3a}error::x std::io");
-        assert_eq!(plain("x ##[error] ##vso[task]"), r"x ##\u{5b}error] ##vso\u{5b}task]");
-    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
@@ -10,6 +11,28 @@ use super::{HeaderSource, Settings};
 use crate::engine::{Plan, Selection};
 use crate::transport::tls;
 use crate::{Error, Ready, suites, user_files};
+
+/// Those of every suite. A test holds them equal to the published schema's.
+pub(crate) const COMMON_KEYS: &str = "allow baseline ca cases cli command control disposable duration filter format headers implementation jobs out release require revision seed setup socket startup_timeout strict suite teardown timeout url vectors world";
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: Option<u32>,
+}
+
+/// A ready line may say more about the implementation; in a file, that is a misspelling.
+#[derive(Deserialize)]
+struct Named {
+    #[serde(rename = "implementation")]
+    _implementation: Option<BTreeMap<ImplementationKey, IgnoredAny>>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+enum ImplementationKey {
+    Name,
+    Version,
+}
 
 impl Settings {
     /// `suite` is the one named elsewhere, if any; it decides which further keys are valid.
@@ -20,8 +43,10 @@ impl Settings {
             let problem = user_files::explain(&error.message());
             user_files::at_offset(path, &text, error.span().map_or(0, |span| span.start), problem)
         };
+        let Versioned { format } = toml::from_str(&text).map_err(malformed)?;
+        user_files::check_format(path, format.unwrap_or(1), 1)?;
         let mut settings: Self = toml::from_str(&text).map_err(malformed)?;
-        user_files::check_format(path, settings.format.unwrap_or(1), 1)?;
+        toml::from_str::<Named>(&text).map_err(malformed)?;
 
         let keys: BTreeMap<Spanned<String>, IgnoredAny> =
             toml::from_str(&text).map_err(malformed)?;
@@ -36,9 +61,8 @@ impl Settings {
             .map_or_else(suites::all, |one| vec![one]);
         let own_keys: Vec<_> =
             candidates.iter().flat_map(|suite| suite.own_keys).copied().collect();
-        let common_keys = [keys_of::<Self>(), keys_of::<Ready>()].concat();
         for key in keys.keys().map(Spanned::get_ref) {
-            let valid = common_keys.iter().map(String::as_str).chain(own_keys.iter().copied());
+            let valid = COMMON_KEYS.split(' ').chain(own_keys.iter().copied());
             user_files::known("key", key, valid).map_err(|problem| at_key(key, problem))?;
         }
         candidates.iter().try_for_each(|suite| (suite.check_own_keys)(&text)).map_err(malformed)?;
@@ -87,16 +111,6 @@ impl Settings {
         self.command_folder = Some(folder.into());
         self.config_folder = Some(folder.into());
     }
-}
-
-fn keys_of<T: schemars::JsonSchema>() -> Vec<String> {
-    let schema = schemars::schema_for!(T);
-    schema
-        .get("properties")
-        .and_then(|keys| keys.as_object())
-        .into_iter()
-        .flat_map(|keys| keys.keys().cloned())
-        .collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A run's settings. Flags, `wirefault.toml` and the builder all fill the same struct.
 
-mod config_file;
+pub(crate) mod config_file;
 mod values;
 
 use std::collections::BTreeMap;
@@ -9,19 +9,22 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-pub(crate) use values::{HeaderSource, Seed};
+pub(crate) use values::{CREDENTIAL, HeaderSource, Seed};
 
+use crate::text::shell_word;
 use crate::{Error, Ready};
 
 /// The longest that any setting in seconds may be: a week.
 const MOST_SECONDS: f64 = 604_800.0;
 
-#[derive(Debug, Default, Clone, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub(crate) struct Settings {
     /// The version of the configuration format: 1
     #[cfg_attr(feature = "cli", arg(skip))]
+    #[allow(dead_code, reason = "it is read before the rest, and is here for the schema")]
     pub format: Option<u32>,
     /// The suite to run
     #[cfg_attr(feature = "cli", arg(skip))]
@@ -45,13 +48,13 @@ pub(crate) struct Settings {
     #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS", help_heading = "Target"))]
     pub startup_timeout: Option<f64>,
     /// Where the report goes [default: target/wirefault]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR", env = "WIREFAULT_OUT"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub out: Option<PathBuf>,
     /// The seed of generated cases: a number, or "random" [default: 1]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N", env = "WIREFAULT_SEED"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub seed: Option<Seed>,
     /// Cases per generator
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N", env = "WIREFAULT_CASES"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub cases: Option<u64>,
     /// Keep generating for about this long in all
     #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS"))]
@@ -75,19 +78,19 @@ pub(crate) struct Settings {
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub jobs: Option<usize>,
     /// The official MWP release, for the `release` profile
-    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR", env = "WIREFAULT_RELEASE"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub release: Option<PathBuf>,
     /// A folder of your own vectors and saved failures
     #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub vectors: Vec<PathBuf>,
     /// The revision of the implementation, for the claim
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SHA", env = "WIREFAULT_REVISION"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHA"))]
     pub revision: Option<String>,
     /// Known failures that keep the exit code at 0
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub baseline: Option<PathBuf>,
     /// Write this run's failures as a baseline
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", env = "WIREFAULT_WRITE_BASELINE"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     #[serde(skip)]
     pub write_baseline: Option<PathBuf>,
     /// The command that starts the target
@@ -121,7 +124,10 @@ impl Settings {
     pub fn over(mut self, mut lower: Self) -> Self {
         // Naming a target replaces the other's target, whichever way each names it.
         if self.names_a_target() {
-            (lower.command, lower.url, lower.socket) = Default::default();
+            if self.target() != lower.target() && lower.forget_target() && self.command.is_empty() {
+                // The other's `setup` has not started what answers at this address.
+                lower.declared.disposable = Some(false);
+            }
         } else {
             self.command_folder = lower.command_folder.take();
         }
@@ -141,8 +147,50 @@ impl Settings {
         self
     }
 
+    fn target(&self) -> (&[String], &Option<String>, &Option<PathBuf>) {
+        (&self.command, &self.url, &self.socket)
+    }
+
+    /// Drops the target with what is said of it alone. False if there was none.
+    pub fn forget_target(&mut self) -> bool {
+        let had_one = self.names_a_target();
+        if had_one {
+            (self.command, self.url, self.socket) = Default::default();
+            (self.declared.disposable, self.declared.control) = (None, None);
+        }
+        had_one
+    }
+
+    /// The words with which a command line reaches the same target, beside this `config`.
+    pub fn words(&self, config: &Option<PathBuf>) -> String {
+        let Self { url, world, socket, ca, cli, release, allow, command, .. } = self;
+        let paths = [
+            ("--config", config),
+            ("--world", world),
+            ("--socket", socket),
+            ("--ca", ca),
+            ("--cli", cli),
+            ("--release", release),
+        ];
+        let mut words: Vec<String> =
+            url.iter().flat_map(|url| ["--url".into(), url.clone()]).collect();
+        for (flag, path) in paths {
+            words.extend(path.iter().flat_map(|path| [flag.into(), path.display().to_string()]));
+        }
+        words.extend(allow.iter().flat_map(|name| ["--allow".into(), name.clone()]));
+        words.extend(
+            command.first().map(|_| "--".into()).into_iter().chain(command.iter().cloned()),
+        );
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn names_a_target(&self) -> bool {
         !self.command.is_empty() || self.url.is_some() || self.socket.is_some()
+    }
+
+    /// Whether the target may not be up yet when it is first asked.
+    pub fn awaits_start(&self) -> bool {
+        !self.command.is_empty() || self.setup.is_some() || self.startup_timeout.is_some()
     }
 
     pub fn validate(&self) -> Result<(), Error> {
@@ -199,5 +247,48 @@ impl Settings {
 
     pub fn jobs(&self) -> usize {
         self.jobs.unwrap_or(4)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn container() -> Settings {
+        let declared =
+            Ready::default().with("disposable", true).with("control", "http://127.0.0.1:1");
+        Settings {
+            url: Some("ws://container".into()),
+            setup: Some("up".into()),
+            declared,
+            ..Settings::default()
+        }
+    }
+
+    #[test]
+    fn what_a_file_says_of_its_target_does_not_hold_for_another() {
+        let at = |url: &str| Settings { url: Some(url.into()), ..Settings::default() };
+        let staging = at("ws://staging").over(container()).ready();
+        assert_eq!((staging.disposable, staging.control), (Some(false), None));
+        for same in [at("ws://container"), Settings::default()] {
+            let ready = same.over(container()).ready();
+            assert_eq!((ready.disposable, ready.control.is_some()), (Some(true), true));
+        }
+    }
+
+    #[test]
+    fn a_credential_is_known_without_its_scheme_and_a_plain_value_is_none() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "Bearer a-long-enough-token\n").unwrap();
+        let headers = [
+            ("Authorization".into(), HeaderSource::File(file.path().into())),
+            ("X-Tenant".into(), HeaderSource::Value("a-long-tenant-name".into())),
+        ];
+        let secrets =
+            Settings { headers: headers.into(), ..Settings::default() }.credentials().unwrap();
+        assert_eq!(
+            secrets.redact("a-long-enough-token a-long-tenant-name"),
+            format!("[redacted: {CREDENTIAL}] a-long-tenant-name")
+        );
     }
 }

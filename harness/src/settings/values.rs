@@ -1,19 +1,25 @@
 //! Settings with more than one form.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::{Deserialize, Deserializer};
 
 use super::Settings;
-use crate::engine::secrets::Secret;
+use crate::engine::secrets::Secrets;
 use crate::{Error, user_files};
+
+/// The name of a header's value among the secrets.
+pub(crate) const CREDENTIAL: &str = "a header's credential";
 
 /// Larger seeds would not survive a JSON reader that uses doubles.
 const LARGEST_SEED: u64 = (1 << 53) - 1;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, schemars::JsonSchema)]
-#[schemars(with = "serde_json::Value")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(with = "serde_json::Value"))]
 pub(crate) enum Seed {
     Fixed(u64),
     Random,
@@ -57,7 +63,8 @@ impl<'de> Deserialize<'de> for Seed {
 }
 
 /// Where a header's value comes from. Values from `env` and `file` are redacted in reports.
-#[derive(Debug, Clone, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum HeaderSource {
     Env(String),
@@ -65,35 +72,39 @@ pub(crate) enum HeaderSource {
     Value(String),
 }
 
-pub(crate) struct Header {
-    pub name: String,
-    pub value: Secret,
-    pub is_credential: bool,
-}
-
 impl Settings {
-    pub fn header_values(&self) -> Result<Vec<Header>, Error> {
+    /// Credentials among them are marked as sensitive.
+    pub fn header_map(&self) -> Result<HeaderMap, Error> {
         let header = |(name, source): (&String, &HeaderSource)| {
-            let problem = |problem: String| Error::new(format!("header {name}: {problem}"));
+            let problem = |problem: &dyn Display| Error::new(format!("header {name}: {problem}"));
             let value = match source {
                 HeaderSource::Env(variable) => std::env::var(variable)
-                    .map_err(|_| problem(format!("the variable {variable} is not set")))?,
+                    .map_err(|_| problem(&format!("the variable {variable} is not set")))?,
                 HeaderSource::File(path) => user_files::read_text(path)?,
                 HeaderSource::Value(value) => value.clone(),
             };
-            reqwest::header::HeaderName::from_str(name)
-                .map_err(|error| problem(error.to_string()))?;
-            reqwest::header::HeaderValue::from_str(value.trim())
-                .map_err(|error| problem(error.to_string()))?;
-            let is_credential = !matches!(source, HeaderSource::Value(_));
-            Ok(Header { name: name.clone(), value: Secret::new(value.trim()), is_credential })
+            let mut value = HeaderValue::from_str(value.trim()).map_err(|error| problem(&error))?;
+            value.set_sensitive(!matches!(source, HeaderSource::Value(_)));
+            Ok((HeaderName::from_str(name).map_err(|error| problem(&error))?, value))
         };
         self.headers.iter().map(header).collect()
     }
 
-    /// What the environment sets under `cargo test`, where there are no flags.
+    /// The credentials of the headers. Each is its last word, so that a token is known without its `Bearer`.
+    pub fn credentials(&self) -> Result<Secrets, Error> {
+        let secrets = Secrets::default();
+        for value in self.header_map()?.values().filter(|value| value.is_sensitive()) {
+            secrets.add(
+                CREDENTIAL,
+                value.as_bytes().rsplit(|byte| *byte == b' ').next().unwrap_or_default(),
+            );
+        }
+        Ok(secrets)
+    }
+
+    /// What the environment sets. An empty variable sets nothing.
     pub fn from_environment() -> Result<Self, Error> {
-        fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>, Error> {
+        fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, Error> {
             let text = std::env::var(name).ok().filter(|text| !text.is_empty());
             text.map(|text| text.parse().map_err(|error| Error::new(format!("{name}: {error}"))))
                 .transpose()
@@ -109,7 +120,7 @@ impl Settings {
         })
     }
 
-    pub fn out_from_environment() -> Option<std::path::PathBuf> {
+    pub fn out_from_environment() -> Option<PathBuf> {
         std::env::var_os("WIREFAULT_OUT").filter(|path| !path.is_empty()).map(Into::into)
     }
 }

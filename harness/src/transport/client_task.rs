@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,7 +26,8 @@ const MOST_CONNECTIONS: usize = 256;
 const MOST_MESSAGES: usize = 4096;
 
 /// What a client believes became of its task.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Belief {
     /// It was done.
@@ -43,7 +43,8 @@ pub(crate) enum Belief {
 }
 
 /// The last line on a client's stdout that is a JSON object with an `outcome`.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct OutcomeLine {
     pub outcome: Belief,
     /// After a walk that succeeded: the `id` of every node.

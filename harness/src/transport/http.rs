@@ -6,14 +6,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{StatusCode, Url, redirect};
 
 use super::{deadline, tls};
 use crate::Error;
 use crate::settings::Settings;
 
-const LARGEST_BODY_MIB: u64 = 16;
+pub(super) const LARGEST_BODY_MIB: u64 = 16;
 
 /// One URL, and a client for it. It must not be used inside an async runtime.
 pub(crate) struct Endpoint {
@@ -41,13 +41,8 @@ impl Endpoint {
     /// A target under test. It is reached directly, and its redirects are not followed, so that
     /// requests and headers go nowhere but where the user said.
     pub fn of_target(url: &str, ca: Option<&Path>, settings: &Settings) -> Result<Self, Error> {
-        let mut headers = HeaderMap::new();
-        for header in settings.header_values()? {
-            let value = HeaderValue::try_from(header.value.expose()).expect("validated when read");
-            headers.insert(HeaderName::try_from(header.name).expect("validated when read"), value);
-        }
         let builder = Client::builder().no_proxy().redirect(redirect::Policy::none());
-        Self::new(builder.default_headers(headers), url, ca, settings.timeout())
+        Self::new(builder.default_headers(settings.header_map()?), url, ca, settings.timeout())
     }
 
     /// A site to download from, through the user's proxy unless it is on this machine.
@@ -139,53 +134,4 @@ fn trusting_nobody() -> rustls::ClientConfig {
 fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-/// Answers each request's `Authorization` header and body with a status and a JSON body, for a
-/// reference target. It never returns.
-#[cfg(feature = "reference")]
-pub(crate) fn serve(
-    listener: &std::net::TcpListener,
-    answer: &(impl Fn(Option<&str>, &[u8]) -> (u16, Vec<u8>) + Sync),
-) {
-    std::thread::scope(|scope| {
-        for stream in listener.incoming().flatten() {
-            scope.spawn(move || serve_connection(&stream, answer));
-        }
-    });
-}
-
-#[cfg(feature = "reference")]
-fn serve_connection(
-    mut stream: &std::net::TcpStream,
-    answer: &impl Fn(Option<&str>, &[u8]) -> (u16, Vec<u8>),
-) -> Option<()> {
-    use std::io::{BufRead, BufReader, Write};
-
-    stream.set_nodelay(true).ok()?;
-    let mut reader = BufReader::new(stream);
-    loop {
-        let mut request = reader.by_ref().take(LARGEST_BODY_MIB << 20);
-        let mut head = Vec::new();
-        while !head.ends_with(b"\r\n\r\n") {
-            request.read_until(b'\n', &mut head).ok().filter(|&count| count > 0)?;
-        }
-        let mut headers = [httparse::EMPTY_HEADER; 64];
-        httparse::Request::new(&mut headers).parse(&head).ok()?;
-        let header = |name| {
-            str::from_utf8(
-                headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?.value,
-            )
-            .ok()
-        };
-        let length = header("content-length").unwrap_or("0").parse().ok()?;
-        let mut body = Vec::new();
-        request.take(length).read_to_end(&mut body).ok().filter(|&count| count as u64 == length)?;
-        let (status, body) = answer(header("authorization"), &body);
-        let (status, length) = (StatusCode::from_u16(status).ok()?, body.len());
-        let head = format!(
-            "HTTP/1.1 {status}\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n"
-        );
-        stream.write_all(&[head.as_bytes(), &body].concat()).ok()?;
-    }
 }

@@ -40,7 +40,7 @@ pub(crate) struct Listener {
 
 impl Listener {
     /// Port 0 picks a free one. `serve` gets each connection on a new thread, and a flag that is set at the end.
-    pub fn tcp(
+    fn tcp(
         port: u16,
         serve: impl Fn(TcpStream, &AtomicBool) + Send + Sync + 'static,
     ) -> io::Result<Self> {
@@ -76,6 +76,7 @@ impl Listener {
             // Closing with unread input would send a reset, which can overtake our last frames.
             let _ = tcp
                 .shutdown(Shutdown::Write)
+                .and(tcp.set_read_timeout(Some(PATIENCE)))
                 .and_then(|()| io::copy(&mut (&tcp).take(1 << 20), &mut io::sink()));
         })
     }

@@ -3,6 +3,8 @@
 pub(crate) mod client_task;
 pub(crate) mod deadline;
 pub(crate) mod http;
+#[cfg(feature = "reference")]
+pub(crate) mod http_server;
 pub(crate) mod listener;
 pub(crate) mod process;
 pub(crate) mod stdio;

@@ -60,9 +60,10 @@ impl Log {
 impl Write for Log {
     fn write(&mut self, new: &[u8]) -> io::Result<usize> {
         let mut bytes = self.bytes();
-        let excess = (bytes.len() + new.len()).saturating_sub(KEPT_LOG_BYTES).min(bytes.len());
+        let kept = &new[new.len().saturating_sub(KEPT_LOG_BYTES)..];
+        let excess = (bytes.len() + kept.len()).saturating_sub(KEPT_LOG_BYTES);
         bytes.drain(..excess);
-        bytes.write(new)
+        bytes.write_all(kept).map(|()| new.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -144,11 +145,12 @@ impl Process {
     /// `what` happened, with the exit status and the end of the output, on further lines.
     pub fn explain(&self, what: &str) -> String {
         let ended = self.settle().map_or(String::new(), |status| format!(" ({status})"));
-        match self.log.tail() {
-            tail if tail.is_empty() => format!("{what}{ended}"),
-            tail => format!("{what}{ended}\nIts last output:\n{tail}"),
-        }
+        with_output(&format!("{what}{ended}"), &self.log.tail())
     }
+}
+
+pub(crate) fn with_output(what: &str, output: &str) -> String {
+    if output.is_empty() { what.into() } else { format!("{what}\nIts last output:\n{output}") }
 }
 
 impl Drop for Process {

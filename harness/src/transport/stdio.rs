@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use super::process::{Log, Process};
 
-/// A longer line arrives in pieces, the first of them one byte longer than this and without an LF.
+/// Of a longer line only the start arrives, one byte longer than this and without an LF.
 pub(crate) const LONGEST_LINE: usize = 16 << 20;
 
 /// Dropping it stops the process.
@@ -53,10 +53,14 @@ fn forward(stdout: ChildStdout, lines: &SyncSender<Vec<u8>>, mut log: Log) -> io
         if stdout.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut line)? == 0 {
             return Ok(());
         }
+        let is_cut = !line.ends_with(b"\n");
         if !line.trim_ascii().is_empty()
             && let Err(unwanted) = lines.send(line)
         {
             log.write_all(&unwanted.0)?;
+        }
+        if is_cut {
+            stdout.skip_until(b'\n')?;
         }
     }
 }

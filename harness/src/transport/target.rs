@@ -12,6 +12,7 @@ use super::deadline;
 use super::process::{self, Log, Process};
 use crate::engine::interrupt;
 use crate::settings::Settings;
+use crate::text::plain;
 use crate::{Ready, user_files};
 
 const LONGEST_READY_LINE: u64 = 1 << 20;
@@ -65,10 +66,8 @@ impl Target {
         settings: &Settings,
         answers: impl Fn(&Ready) -> Result<(), String>,
     ) -> Result<(), String> {
-        let is_starting = self.process.is_some()
-            || settings.setup.is_some()
-            || settings.startup_timeout.is_some();
-        let patience = if is_starting { settings.startup_timeout() } else { Duration::ZERO };
+        let patience =
+            if settings.awaits_start() { settings.startup_timeout() } else { Duration::ZERO };
         let crashed = || self.process.as_ref().is_some_and(Process::has_crashed);
         let mut answer = Ok(());
         deadline::poll(Instant::now() + patience, || {
@@ -196,7 +195,7 @@ impl Drop for Hooks {
         if let Some(Err(cause)) =
             self.settings.teardown.as_ref().map(|script| self.run(script, || false))
         {
-            eprintln!("wirefault: `teardown` {}", crate::report::terminal::plain(&cause));
+            eprintln!("wirefault: `teardown` {}", plain(&cause));
         }
     }
 }

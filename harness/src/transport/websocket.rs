@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustls::{ClientConfig, ClientConnection, StreamOwned, SupportedProtocolVersion};
 use tungstenite::client::IntoClientRequest;
-use tungstenite::http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use tungstenite::http::{HeaderMap, Uri};
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::protocol::frame::Frame;
 use tungstenite::protocol::frame::coding::{Data, OpCode};
@@ -41,13 +41,10 @@ impl Endpoint {
         let uri = uri.ok_or_else(|| Error::new(format!("{url:?} is not a ws:// or wss:// URL")))?;
         let tls = (uri.scheme_str() == Some("wss"))
             .then(|| tls::client_config(ready.ca.as_deref(), tls_versions));
-        let headers = settings.header_values()?.into_iter().map(|header| {
-            let name = HeaderName::try_from(header.name).expect("validated when read");
-            (name, HeaderValue::try_from(header.value.expose()).expect("validated when read"))
-        });
+
         Ok(Self {
             uri,
-            headers: headers.collect(),
+            headers: settings.header_map()?,
             tls: tls.transpose()?.map(Arc::new),
             timeout: settings.timeout(),
         })

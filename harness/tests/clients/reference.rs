@@ -45,6 +45,16 @@ fn giving_up_shows_no_recovery() {
 }
 
 #[test]
+fn a_crash_fails_even_where_a_hasty_retry_only_warns() {
+    let (check, options) =
+        ("tenon-client/busy/without-delay", ["--filter", "*/busy/without-delay"]);
+    for (defect, verdict) in [("crashes-without-delay", "fail"), ("no-default-delay", "warn")] {
+        let run = run_reference("tenon-client", &options, &["--defect", defect]);
+        assert_eq!(run.check(check)["verdict"], verdict, "{}", run.output);
+    }
+}
+
+#[test]
 fn waiting_for_a_late_receipt_is_allowed_and_is_no_recovery() {
     let check = "mwp-client/lost-reply/timeout";
     let options = ["--filter", check, "--timeout", "3"];

@@ -70,7 +70,9 @@ fn a_mistake_in_the_configuration_names_file_line_and_the_nearest_name() {
         ("allow = ['everything']", "line 4: unknown allowance"),
         ("challenge = 'txt'", "did you mean `text`?"),
         ("payloads = { 'message.pots' = '{}' }", "did you mean `message.post`?"),
-        ("format = 2", "upgrade wirefault"),
+        ("implementation = { nmae = 'a' }", "did you mean `name`?"),
+        ("format = 2\ntimeout = '10s'", "upgrade wirefault"),
+        ("format = 0", "formats start at 1"),
     ] {
         let run = run_with(&[], line, str::to_owned);
         assert!(
@@ -99,6 +101,52 @@ fn a_mistake_in_a_vector_is_refused_before_the_run() {
             .assert_says("mine.json")
             .assert_says(says);
     }
+}
+
+#[test]
+fn a_vector_file_that_would_run_nothing_is_refused() {
+    let empty = r#"{"format": 1, "suite": "mwp", "check": "mwp/fence/session", "cases": []}"#;
+    with_vector(empty).assert_exit(2).assert_says("`cases` is empty");
+    let catalogue =
+        "{\"format\": 1, \"faults\": [{\"name\": \"key-revoked\"},\n{\"name\": \"mine\"}]}";
+    with_vector(catalogue)
+        .assert_exit(2)
+        .assert_says(r#"line 2: the fault "mine" would never run"#);
+}
+
+#[test]
+fn a_mistake_in_a_world_names_its_line() {
+    let written = run(&["world"]);
+    let world = fs::read_to_string(written.folder.path().join("world.private.json")).unwrap();
+    let line_of = |text: &str| world[..world.find(text).unwrap()].lines().count();
+    for (from, to, says) in [
+        (
+            r#""validUntil": ""#,
+            r#""validUntil": "x"#,
+            format!("line {}: `x2", line_of("validUntil")),
+        ),
+        (r#""publicKey": ""#, r#""publicKey": "x"#, format!("line {}: `x", line_of("publicKey"))),
+        ("revokedAt", "revokedat", format!("line {}: the Agent `", line_of(":worker-0"))),
+        ("    \"format\": 1", "    \"format\": 2", "upgrade wirefault".into()),
+    ] {
+        let wrong = world.replacen(from, to, 1);
+        let run =
+            run_with(&[("world.json", wrong.as_bytes())], "world = 'world.json'", str::to_owned);
+        run.assert_exit(2).assert_says("world.json").assert_says(&says);
+    }
+}
+
+#[test]
+fn an_empty_variable_sets_nothing() {
+    let mut command = wirefault();
+    command.envs(
+        ["SEED", "CASES", "OUT", "RELEASE", "REVISION"]
+            .map(|name| (format!("WIREFAULT_{name}"), "")),
+    );
+    command.args(["run", "jcs", "--filter", "jcs/order/*", "--", WIREFAULT, "serve", "jcs"]);
+    assert!(
+        run_in(TempDir::new().unwrap(), &mut command).assert_exit(0).report["revision"].is_null()
+    );
 }
 
 #[test]

@@ -106,7 +106,10 @@ fn a_file_that_is_no_baseline_for_this_suite_is_refused_and_left_alone() {
     user.jcs(&KNOWN, &[]).assert_exit(2).assert_says(FILE);
     let unpinned = json!([{"check": "jcs/order/members", "observed": "anything"}]);
     for (file, reason) in [
-        (json!({"format": 1, "suite": "mwp", "failures": []}), "for the mwp suite"),
+        (
+            json!({"format": 1, "suite": "mwp", "failures": []}),
+            "line 1: is a baseline for the `mwp` suite",
+        ),
         (json!({"format": 1, "suite": "jcs", "failures": unpinned}), "needs a `case`"),
         (json!({"format": 1, "suite": "jcs", "failure": []}), "did you mean `failures`"),
     ] {
@@ -136,12 +139,14 @@ fn a_generated_failure_is_known_under_any_seed_and_missed_only_under_its_own() {
 }
 
 #[test]
-fn an_entry_for_a_check_that_does_not_exist_is_stale_and_writing_drops_it() {
+fn an_entry_for_a_check_that_does_not_exist_is_refused_and_writing_drops_it() {
     let user = Workspace::new();
     let entry = json!({"check": "jcs/order/member", "observed": "accepted"});
     user.write(FILE, json!({"format": 1, "suite": "jcs", "failures": [entry]}));
     let known = [&KNOWN[..], &["--filter", "jcs/order/*"]].concat();
-    user.jcs(&known, &[]).assert_exit(1).assert_says("did you mean `jcs/order/members`?");
+    user.jcs(&known, &[])
+        .assert_exit(2)
+        .assert_says("line 1: unknown check `jcs/order/member`; did you mean `jcs/order/members`?");
     user.jcs(&[&known[..], &["--write-baseline", FILE]].concat(), &[]).assert_exit(1);
     assert_eq!(user.json(FILE)["failures"], json!([]));
 }

@@ -79,7 +79,10 @@ fn a_warning_is_refused_only_on_demand() {
 #[test]
 fn an_edited_report_is_refused_with_the_reason() {
     type Edit = fn(&mut Value);
-    let edits: [(&str, Edit); 11] = [
+    let edits: [(&str, Edit); 12] = [
+        ("made by wirefault 9.0.0", |report| {
+            (report["wirefault"], report["suite"]) = (json!("9.0.0"), json!("later"));
+        }),
         ("made by wirefault 0.0.1", |report| report["wirefault"] = json!("0.0.1")),
         ("rules out checks that always apply", |report| {
             report["checks"][0]["verdict"] = json!("skipped");
@@ -106,11 +109,15 @@ fn an_edited_report_is_refused_with_the_reason() {
         user.edit(REPORT, edit);
         user.run(&["verify", REPORT]).assert_exit(3).assert_says(reason);
         let badge = match reason {
-            "made by wirefault 0.0.1" => "pass: core",
-            "check digest" => "other checks",
+            "made by wirefault 0.0.1" | "made by wirefault 9.0.0" | "check digest" => {
+                "other checks"
+            }
             _ => "invalid report",
         };
         user.run(&["report", REPORT, "--format", "shields"]).assert_says(badge);
+        user.run(&["report", REPORT]).assert_says("no claim: ");
+        let errors = if badge == "invalid report" { r#"errors="1""# } else { r#"errors="0""# };
+        user.run(&["report", REPORT, "--format", "junit"]).assert_says(errors);
     }
 }
 

@@ -99,8 +99,7 @@ fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Breach> {
             Some(Breach::new("kept the expired time", "Its new Command has the old `issuedAt`."))
         }
         // After a refusal, a Command that is really new is safe. One that keeps its time is not new.
-        _ if retry.arrived - told.at >= LONG_WAIT
-            && told.wait.is_some()
+        _ if told.wait == Some(LONG_WAIT)
             && issued(retry) == issued(previous)
             && retry.command["sessionEpoch"] == previous.command["sessionEpoch"] =>
         {

@@ -88,7 +88,11 @@ impl Script {
     /// Short only where a timeout is wanted. Elsewhere, a retry that load set off could cross our
     /// refusal and look like a reaction to it.
     pub fn reply_timeout(self, settings: &Settings) -> Duration {
-        if self == Self::LateReceipt { SHORT_REPLY_TIMEOUT } else { settings.timeout() + LONG_WAIT }
+        match self {
+            // The receipt is kept back for half a timeout, which must be far longer.
+            Self::LateReceipt => SHORT_REPLY_TIMEOUT.min(settings.timeout() / 8),
+            _ => settings.timeout() + LONG_WAIT,
+        }
     }
 }
 

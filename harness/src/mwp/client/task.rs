@@ -1,14 +1,14 @@
 //! What an MWP client is asked to do.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Secret;
 
 /// The task of `mwp-client`: post one Message with a `message.post` Command.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "MwpTask")]
+#[cfg_attr(test, schemars(rename = "MwpTask"))]
 pub(crate) struct Task {
     /// The version of this contract: 1.
     pub format: u32,
@@ -32,7 +32,8 @@ pub(crate) struct Task {
 }
 
 /// The payload of the Command.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Message {
     pub message_id: String,

@@ -1,13 +1,13 @@
 //! The vocabulary of edits.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::forge::{Forgery, SignedBytes};
 use crate::json::Spelling;
 
 /// What an edit changes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Target {
     /// The document before it is signed.
@@ -24,7 +24,8 @@ pub(crate) enum Target {
 }
 
 /// One of the two protected times.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum WhichTime {
     /// The document's own, such as `issuedAt`.
@@ -34,7 +35,8 @@ pub(crate) enum WhichTime {
 }
 
 /// One change. A `path` is a JSON pointer. Paths and values may hold `${...}` templates.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "kebab-case", deny_unknown_fields)]
 pub(crate) enum Edit {
     /// Replaces or adds a value. `value` is JSON text, and is written as it is if it is malformed.

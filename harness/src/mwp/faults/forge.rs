@@ -3,7 +3,6 @@
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signer, SigningKey};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
 
@@ -11,7 +10,8 @@ use crate::json::Json;
 use crate::mwp::oracle::base64url;
 
 /// How the signature departs from the usual one. Where it can, the equation still holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Forgery {
     /// Valid: R is the identity.
@@ -55,7 +55,8 @@ pub(crate) enum Forgery {
 }
 
 /// What is signed in place of the signing bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum SignedBytes {
     /// Only `signature.value` is omitted, as in the revision that MWP-SDV-019 describes.

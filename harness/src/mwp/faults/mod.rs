@@ -14,7 +14,6 @@ mod tests;
 use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use apply::{WireFrame, edit_evidence, edit_frame};
@@ -26,7 +25,8 @@ use super::oracle::Stage;
 use crate::json::PointerError;
 
 /// One thing that is wrong with a document, or unusual about it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fault {
     pub(crate) name: String,
@@ -45,10 +45,11 @@ fn yes() -> bool {
 }
 
 /// A file of the catalogue.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FaultFile {
-    #[schemars(range(min = 1, max = 1))]
+    #[cfg_attr(test, schemars(range(min = 1, max = 1)))]
     pub(crate) format: u32,
     pub(crate) faults: Vec<Fault>,
 }

@@ -1,15 +1,15 @@
 //! First admission and historical replay, against a scripted Admission Log (MWP-ADM-001 to 012).
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Principal, Rejection, Stage, Timestamp, Verified, schema, stages};
 use crate::json::Json;
-use crate::json::payload::{self, Payload};
+use crate::json::payload;
 
 /// What to do after the six stages, and how the Admission Log will answer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Admission {
@@ -24,7 +24,8 @@ pub struct Admission {
 }
 
 /// A path through Admission.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Mode {
@@ -35,7 +36,8 @@ pub enum Mode {
 }
 
 /// The members of a new First-Admission Record that the document does not determine.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TrustedContext {
@@ -48,7 +50,8 @@ pub struct TrustedContext {
 }
 
 /// One answer of the Admission Log.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LogAnswer {
@@ -56,7 +59,7 @@ pub struct LogAnswer {
     pub status: LogStatus,
     /// The record's exact bytes, with `found`, `committed` and `existing`.
     #[serde(default, with = "payload::optional", skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Payload>")]
+    #[cfg_attr(test, schemars(with = "Option<payload::Payload>"))]
     pub record: Option<Vec<u8>>,
     /// Whom the log authenticated as the record's writer.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,7 +67,8 @@ pub struct LogAnswer {
 }
 
 /// How an operation of the Admission Log ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum LogStatus {

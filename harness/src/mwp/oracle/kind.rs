@@ -1,12 +1,12 @@
 //! The nine Signed Documents, and who must sign each (MWP-SDV-001).
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::Json;
 
 /// A kind of Signed Document.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     AgentCard,
@@ -22,7 +22,8 @@ pub(crate) enum Kind {
 }
 
 /// An agent, a human or a service.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Principal {
     /// Its `type`: `agent`, `human` or `service`.

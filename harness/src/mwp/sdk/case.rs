@@ -1,17 +1,17 @@
 //! One request with its expected result: the unit of vectors, generators and saved failures.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::api::Operation;
 use super::protocol::{Presented, Request};
 use crate::json::Json;
-use crate::json::payload::{self, Payload};
+use crate::json::payload;
 use crate::mwp::oracle::{self, Registry, Rejection, Schemas, Stage, Verified, admission, stages};
 
 /// One request to an adapter, and the right reply.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Case {
     pub name: String,
@@ -26,7 +26,8 @@ pub(crate) struct Case {
 }
 
 /// The right reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "outcome", rename_all = "lowercase", deny_unknown_fields)]
 pub(crate) enum Expect {
     Accept(Success),
@@ -42,18 +43,19 @@ pub(crate) enum Expect {
 }
 
 /// What an accepted request gives: the one member that its operation has, or none for `validate`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Success {
     /// Compared byte for byte.
     #[serde(with = "payload::optional", skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Payload>")]
+    #[cfg_attr(test, schemars(with = "Option<payload::Payload>"))]
     pub canonical: Option<Vec<u8>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signing_hash: Option<String>,
     /// Compared as a JSON value.
     #[serde(with = "payload::optional", skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Payload>")]
+    #[cfg_attr(test, schemars(with = "Option<payload::Payload>"))]
     pub record: Option<Vec<u8>>,
     /// An error is right too. In the built-in `jcs` vectors it marks numbers that I-JSON advises
     /// against; `mwp-sdk` runs those without it.

@@ -54,10 +54,7 @@ fn start(
     let in_process = target.map(|target| target.downcast::<Arc<dyn Adapter>>()).transpose();
     let in_process = in_process
         .map_err(|_| Error::new("this suite tests a library: give it `adapter`, not `serve`"))?;
-    let secrets = Secrets::default();
-    for header in settings.header_values()?.iter().filter(|header| header.is_credential) {
-        secrets.add("credential", header.value.expose().as_bytes());
-    }
+    let secrets = settings.credentials()?;
     // An adapter that has no schemas of its own, such as the reference one, reads them from there.
     let folder = settings.release.as_ref().and_then(|folder| std::path::absolute(folder).ok());
     let environment: Vec<_> =

@@ -2,28 +2,28 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::api::{Adapter, Admission, Description, Operation};
 use crate::json::Json;
-use crate::json::payload::{self, Payload};
+use crate::json::payload;
 use crate::mwp::oracle::Kind;
 
 /// A request of the adapter protocol, without its `id`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(crate) enum Request {
     Canonicalize {
         #[serde(with = "payload")]
-        #[schemars(with = "Payload")]
+        #[cfg_attr(test, schemars(with = "payload::Payload"))]
         document: Vec<u8>,
     },
     Validate {
         schema: String,
         #[serde(with = "payload")]
-        #[schemars(with = "Payload")]
+        #[cfg_attr(test, schemars(with = "payload::Payload"))]
         document: Vec<u8>,
     },
     Verify(Presented),
@@ -36,14 +36,15 @@ pub(crate) enum Request {
 }
 
 /// A Signed Document with the Registry evidence to verify it by.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Presented {
     pub kind: Kind,
     #[serde(with = "payload")]
-    #[schemars(with = "Payload")]
+    #[cfg_attr(test, schemars(with = "payload::Payload"))]
     pub document: Vec<u8>,
     #[serde(with = "payload")]
-    #[schemars(with = "Payload")]
+    #[cfg_attr(test, schemars(with = "payload::Payload"))]
     pub registry: Vec<u8>,
 }
 

@@ -52,12 +52,10 @@ pub(super) struct Session {
 impl Session {
     pub fn open(source: Source) -> Result<Self, StartError> {
         let settings = &source.settings;
-        let is_starting = !settings.command.is_empty()
-            || settings.setup.is_some()
-            || settings.startup_timeout.is_some();
+        let patience =
+            if settings.awaits_start() { settings.startup_timeout() } else { Duration::ZERO };
         let started = Instant::now();
-        let (link, description) =
-            source.open(if is_starting { settings.startup_timeout() } else { Duration::ZERO })?;
+        let (link, description) = source.open(patience)?;
         let transport = link.transport();
         Ok(Self {
             source,

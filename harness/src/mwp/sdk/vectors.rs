@@ -47,7 +47,7 @@ fn collapses(case: &Case) -> bool {
 /// Refuses a user's file whose cases `check` could not grade.
 pub(super) fn check(check: &str, text: &str) -> Result<(), String> {
     vectors::parse_as::<Case>(text)?.iter().try_for_each(|case| {
-        let problem = |problem: &str| format!("case {}: {problem}", case.name);
+        let problem = |problem: &str| format!("case `{}`: {problem}", case.name);
         case.check().map_err(|text| problem(&text))?;
         let reviews = check.contains("/audit") || check.starts_with("mwp-sdk/error/");
         if check.contains("/collapse/") && !collapses(case) {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::observation::Answer;
 use crate::mwp::oracle::schema;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
-#[schemars(with = "String")]
+#[cfg_attr(test, schemars(with = "String"))]
 pub(super) enum Expected {
     /// A receipt, a `server_accept`, or the reply to a PING.
     Accepted,

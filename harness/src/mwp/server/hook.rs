@@ -1,6 +1,5 @@
 //! The control hook: a test-only HTTP endpoint for what the wire can neither provoke nor show.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +9,8 @@ use crate::transport::http::Endpoint;
 use crate::{Ready, Secret};
 
 /// A request to the hook.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub(super) enum Operation {
     /// Replies with `ops` and `failures`: the names that the hook supports.
@@ -34,7 +34,8 @@ pub(super) enum Operation {
     Pressure { group_id: String, code: String, milliseconds: u32 },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Failure {
     AdmissionUnavailable,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(super) const KEYS: &[&str] =
@@ -10,7 +9,8 @@ pub(super) const KEYS: &[&str] =
 
 const DAY: i64 = 86_400;
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Options {
     /// What the server chose differently from the world, by Group ID.
@@ -28,7 +28,8 @@ pub(super) struct Options {
     pub rate_limit: Option<RateLimit>,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct GroupChoices {
     pub conversation_id: Option<String>,
@@ -37,7 +38,8 @@ pub(super) struct GroupChoices {
     pub membership_epochs: BTreeMap<String, u64>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ChallengeForm {
     /// Decoded from base64url.
@@ -47,7 +49,8 @@ pub(super) enum ChallengeForm {
     Text,
 }
 
-#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Offer {
     /// WorkItems and Membership changes.
@@ -55,7 +58,8 @@ pub(super) enum Offer {
 }
 
 /// JSON pointers into a receipt.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct ReceiptPointers {
     /// In the receipt of `work.accept_offer`.
@@ -73,7 +77,8 @@ impl Default for ReceiptPointers {
     }
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct RateLimit {
     /// How many Messages one Agent may post in a window: at most 255.
@@ -84,18 +89,9 @@ pub(super) struct RateLimit {
 
 /// The Command kinds that the suite can build.
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    Deserialize,
-    JsonSchema,
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, Deserialize,
 )]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) enum PayloadKind {
     #[default]
     #[serde(rename = "message.post")]

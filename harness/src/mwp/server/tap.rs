@@ -17,6 +17,7 @@ use super::watch::Wrong;
 use crate::engine::Finding;
 use crate::mwp::frames::{integer, text};
 use crate::report::Direction;
+use crate::settings::CREDENTIAL;
 use crate::transport::trace::{Trace, readable};
 use crate::transport::websocket::Close;
 
@@ -153,7 +154,7 @@ impl<'a> Tap<'a> {
     fn leaks(&self, bytes: &[u8], requests: &[Request]) -> Vec<Wrong> {
         let secrets = &self.server.secrets;
         let leak = |name: &'static str| {
-            let is_echo = name == "a header's credential"
+            let is_echo = name == CREDENTIAL
                 || requests.iter().any(|request| secrets.find(&request.bytes).contains(name));
             match is_echo {
                 false => {

@@ -135,7 +135,7 @@ impl Server {
 }
 
 fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
-    let secrets = Secrets::default();
+    let secrets = settings.credentials()?;
     let World { signing_key, session_secret, control_token, .. } = &cast.world;
     let markers = [
         ("the server's signing key", signing_key),
@@ -153,13 +153,6 @@ fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
     secrets.add(FOREIGN_GROUP, foreign.id.as_bytes());
     for detail in [&foreign.title, &foreign.mission_id, &foreign.coordinator_id] {
         secrets.add("the details of a Group that the caller may not know of", detail.as_bytes());
-    }
-    for header in settings.header_values()?.iter().filter(|header| header.is_credential) {
-        // The last word, so that a token is recognised without its `Bearer`.
-        secrets.add(
-            "a header's credential",
-            header.value.expose().rsplit(' ').next().unwrap_or_default().as_bytes(),
-        );
     }
     Ok(secrets)
 }

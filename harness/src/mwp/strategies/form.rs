@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 
 use crate::engine::generate::{Deck, Generated};
-use crate::json::shrink::each_changed;
-use crate::json::strategies::matching;
+use crate::json_cases::shrink::each_changed;
+use crate::json_cases::strategies::matching;
 
 /// One place in the grammar. A piece is right or wrong whatever stands in the other slots.
 pub(super) struct Slot {

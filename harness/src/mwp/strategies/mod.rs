@@ -24,7 +24,7 @@ use super::oracle::Stage;
 use crate::engine::Tally;
 use crate::engine::generate::{Budget, Deck};
 use crate::json::Json;
-use crate::json::strategies::{Values, spelling};
+use crate::json_cases::strategies::{Values, spelling};
 
 /// What a case is for. A live server also judges freshness and payloads, and has its own Registry.
 #[derive(Clone, Copy, PartialEq)]

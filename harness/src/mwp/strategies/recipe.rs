@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::constraints::Pick;
 use super::form::Form;
 use crate::engine::generate::Generated;
-use crate::json::shrink::{each_changed, shorter};
 use crate::json::{Json, Spelling};
+use crate::json_cases::shrink::{each_changed, shorter};
 use crate::mwp::faults::{self, Edit, Fault, Target, WhichTime, literal};
 use crate::mwp::oracle::Stage;
 

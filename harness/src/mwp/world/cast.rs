@@ -4,27 +4,23 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ed25519_dalek::SigningKey;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Group, Key, Member, World};
+use super::maker::{Maker, Validity};
+use super::{Agent, Group, Key, World};
 use crate::json::Json;
-use crate::mwp::frames::{fresh_id, nonce, random_bytes};
-use crate::mwp::oracle::{Registry, Timestamp, base64url};
+use crate::mwp::frames::{nonce, random_bytes};
+use crate::mwp::oracle::{Registry, base64url};
 use crate::{Error, Secret, user_files};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const SLOTS: usize = 4;
 /// Each run that revokes a key uses one up.
 const REVOCABLE_KEYS: usize = 16;
-/// Stale epochs need a lower one that the schema still allows.
-const FIRST_EPOCH: u64 = 2;
-const DAY: i64 = 86_400;
 
 /// Who sends.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Role {
     /// Also holds an expired, a revoked and a not yet valid key.
@@ -38,7 +34,8 @@ pub(crate) enum Role {
 }
 
 /// The private world file.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Cast {
     /// The version of this format: 1.
@@ -54,7 +51,8 @@ pub(crate) struct Cast {
     pub guest_id: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 struct Slot {
     group_id: String,
@@ -113,37 +111,57 @@ impl Cast {
             ));
         }
         let cast: Self = user_files::parse_versioned(path, &text, 1)?;
+        user_files::check_format(path, cast.world.format, 1)?;
         cast.check().map_err(|problem| {
-            Error::in_file(path, format!("{problem}; write a new one with `wirefault world`"))
+            user_files::mistake(
+                path,
+                &text,
+                format!("{problem}; write a new one with `wirefault world`"),
+            )
         })?;
         Ok(cast)
     }
 
     /// Establishes what the accessors below rely on.
     fn check(&self) -> Result<(), String> {
-        Registry::from_json(&Json::from(self.world.registry()))
-            .map_err(|rejection| rejection.reason)?;
+        self.world.check()?;
         for key in self.world.agents.iter().flat_map(|agent| &agent.keys) {
             let public =
                 self.signing_key(&key.id).map(|private| base64url::encode(private.verifying_key()));
             if public.as_ref() != Some(&key.public_key) {
-                return Err(format!("the private key of {} is missing or wrong", key.id));
+                return Err(format!("the private key of `{}` is missing or wrong", key.id));
             }
         }
-        let has_agent = |id: &String, keys| {
-            self.world.agents.iter().any(|agent| agent.id == *id && agent.keys.len() >= keys)
+        let keys_of = |id: &String| {
+            let agent =
+                self.world.agents.iter().find(|agent| agent.id == *id && !agent.keys.is_empty());
+            agent
+                .map(|agent| &agent.keys[..])
+                .ok_or(format!("the Agent `{id}` or its key is missing"))
         };
-        let has_group = |id: &String| self.world.groups.iter().any(|group| group.id == *id);
-        let is_whole = |slot: &Slot| {
-            has_group(&slot.group_id)
-                && has_agent(&slot.worker_id, 4)
-                && has_agent(&slot.peer_id, 1)
-                && has_agent(&slot.coordinator_id, 1)
+        let check_group = |id: &String, members: &[&String]| {
+            let group = self.world.groups.iter().find(|group| group.id == *id);
+            let group = group.ok_or(format!("the Group `{id}` is missing"))?;
+            let is_member =
+                |id: &&&String| group.members.iter().any(|member| member.agent_id == ***id);
+            members
+                .iter()
+                .find(|member| !is_member(member))
+                .map_or(Ok(()), |member| Err(format!("the Group `{id}` lacks its member {member}")))
         };
-        let all_there = self.slots.iter().all(is_whole)
-            && has_group(&self.foreign_group_id)
-            && has_agent(&self.spare_id, 1);
-        all_there.then_some(()).ok_or("an Agent, key or Group is missing".into())
+        for Slot { group_id, worker_id, peer_id, coordinator_id } in &self.slots {
+            keys_of(peer_id).and(keys_of(coordinator_id))?;
+            check_group(group_id, &[worker_id, peer_id, coordinator_id])?;
+            if !matches!(
+                keys_of(worker_id)?,
+                [_, Key { valid_until: Some(_), .. }, Key { revoked_at: Some(_), .. }, _, ..]
+            ) {
+                return Err(format!(
+                    "the Agent `{worker_id}` needs four keys, the second with `validUntil` and the third with `revokedAt`"
+                ));
+            }
+        }
+        keys_of(&self.spare_id).and(check_group(&self.foreign_group_id, &[]))
     }
 
     pub fn registry(&self) -> Registry {
@@ -179,70 +197,5 @@ impl Cast {
 
     pub fn private_keys(&self) -> impl Iterator<Item = (&String, &Secret)> {
         self.private_keys.iter()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Validity {
-    Valid,
-    Expired,
-    Revoked,
-    NotYetValid,
-}
-
-#[derive(Default)]
-struct Maker {
-    /// Lets one server hold several worlds.
-    prefix: String,
-    agents: Vec<Agent>,
-    groups: Vec<Group>,
-    private_keys: BTreeMap<String, Secret>,
-}
-
-impl Maker {
-    fn id(&self, name: &str) -> String {
-        format!("urn:wirefault:{}:{name}", self.prefix)
-    }
-
-    fn agent(&mut self, name: &str, keys: &[Validity]) -> String {
-        let keys = keys.iter().map(|&validity| self.key(validity)).collect();
-        self.agents.push(Agent { id: self.id(name), keys });
-        self.id(name)
-    }
-
-    /// Key IDs are opaque and of one length, so that an echo of one says nothing about its kind.
-    fn key(&mut self, validity: Validity) -> Key {
-        let in_days =
-            |days| format!("{}T00:00:00Z", Timestamp::now().plus_seconds(days * DAY).date());
-        let (id, seed) = (fresh_id(), random_bytes());
-        self.private_keys.insert(id.clone(), Secret::new(base64url::encode(seed)));
-        Key {
-            id,
-            public_key: base64url::encode(SigningKey::from_bytes(&seed).verifying_key()),
-            valid_from: in_days(if validity == Validity::NotYetValid { 36_500 } else { -400 }),
-            valid_until: (validity == Validity::Expired).then(|| in_days(-30)),
-            revoked_at: (validity == Validity::Revoked).then(|| in_days(-30)),
-        }
-    }
-
-    /// The first of `workers` is the former Coordinator.
-    fn group(&mut self, title: String, coordinator_id: &String, workers: &[&String]) -> String {
-        let id = fresh_id();
-        let member = |agent_id: &&String| Member {
-            agent_id: agent_id.to_string(),
-            membership_epoch: FIRST_EPOCH,
-        };
-        self.groups.push(Group {
-            id: id.clone(),
-            mission_id: fresh_id(),
-            title,
-            owner_id: self.id("owner"),
-            conversation_id: format!("{id}:mission"),
-            coordinator_id: coordinator_id.clone(),
-            former_coordinator_id: workers.first().map(|id| id.to_string()),
-            coordinator_epoch: FIRST_EPOCH,
-            members: [coordinator_id].iter().chain(workers).map(member).collect(),
-        });
-        id
     }
 }

@@ -1,19 +1,21 @@
 //! The state that a server must hold before it can be tested. MWP cannot create it over the wire.
 
 mod cast;
+mod maker;
 
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub(crate) use cast::{Cast, Role, SLOTS};
 
+use super::oracle::{Registry, Timestamp, base64url, ed25519, schema};
 use crate::{Error, Secret, user_files};
 
 /// The Agents, keys, Groups and marker secrets to seed a server with.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct World {
@@ -34,7 +36,8 @@ pub struct World {
 }
 
 /// An Agent and its keys.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Agent {
     /// Its Agent ID.
@@ -44,7 +47,8 @@ pub struct Agent {
 }
 
 /// An Ed25519 key binding.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Key {
@@ -63,7 +67,8 @@ pub struct Key {
 }
 
 /// A Group with an active Mission. If the server picks other epochs or another Conversation ID, its ready line says so.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Group {
@@ -89,7 +94,8 @@ pub struct Group {
 }
 
 /// An active Membership.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Member {
@@ -110,7 +116,30 @@ impl World {
                 "is the private world; a server is seeded with the public one",
             ));
         }
-        user_files::parse_versioned(path, &text, 1)
+        let world: Self = user_files::parse_versioned(path, &text, 1)?;
+        world.check().map(|()| world).map_err(|problem| user_files::mistake(path, &text, problem))
+    }
+
+    /// A problem quotes the wrong value where it can, which gives it a line.
+    fn check(&self) -> Result<(), String> {
+        for key in self.agents.iter().flat_map(|agent| &agent.keys) {
+            let mut times =
+                [&key.valid_from].into_iter().chain(&key.valid_until).chain(&key.revoked_at);
+            if let Some(time) = times.find(|time| Timestamp::parse(time).is_none()) {
+                return Err(format!("`{time}` is not an RFC 3339 time"));
+            }
+            let bytes = base64url::decode(&key.public_key).unwrap_or_default();
+            ed25519::public_key(&bytes).map_err(|why| format!("`{}`: {why}", key.public_key))?;
+        }
+        let agents = self.agents.iter().map(|agent| &agent.id);
+        let keys = self.agents.iter().flat_map(|agent| &agent.keys).map(|key| &key.id);
+        let groups = self.groups.iter().map(|group| &group.id);
+        for id in agents.chain(keys).chain(groups).chain([&self.organization_id]) {
+            schema::wire("id")
+                .check_value(&json!(id))
+                .map_err(|_| format!("`{id}` is not a URI of at most 512 characters"))?;
+        }
+        Registry::from_json(&self.registry().into()).map(drop).map_err(|rejection| rejection.reason)
     }
 
     /// The keys in the shape of the official Registry fixtures.

@@ -12,8 +12,9 @@ use sha2::{Digest, Sha256};
 use self::plots::{Bar, Timing};
 use super::claim::{self, Standing};
 use super::matrix::{self, Matrix};
-use super::terminal::{self, plain};
+use super::terminal::{self};
 use super::{CheckReport, Report, Verdict};
+use crate::text::plain;
 
 const STYLE: &str = include_str!("../../../templates/page/page.css");
 const SCRIPT: &str = include_str!("../../../templates/page/page.js");
@@ -137,7 +138,7 @@ impl Page<'_> {
 
 /// Templates pass numbers of several types, by value and by reference.
 fn count(number: impl ToString, noun: &str) -> String {
-    terminal::count(number.to_string().parse().expect("a whole number"), noun)
+    crate::text::count(number.to_string().parse().expect("a whole number"), noun)
 }
 
 /// The class that colours a standing.

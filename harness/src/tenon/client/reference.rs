@@ -7,14 +7,13 @@ use serde_json::{Value, json};
 
 use super::task::{Kind, Task};
 use crate::Error;
-use crate::engine::{Defect, Reference, ServeOptions, defect};
+use crate::engine::{Defect, Quirks, Reference, ServeOptions, defect};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
 use crate::tenon::wire::{self, LONGEST_LINE};
 use crate::transport::client_task::{Belief, act_as_client};
 use crate::transport::unix::Connection;
 
-pub(super) const REFERENCE: Reference =
-    Reference { serve, defects: || DEFECTS.into(), variants: VARIANTS };
+pub(super) const REFERENCE: Reference = Reference { serve, defects: DEFECTS, variants: VARIANTS };
 
 #[rustfmt::skip]
 const DEFECTS: &[Defect] = &[
@@ -33,6 +32,7 @@ const DEFECTS: &[Defect] = &[
     defect("last-retry-is-success", &["tenon-client/busy/unending"], "Falls out of its retry loop into success."),
     defect("ignores-retry-after", &["tenon-client/busy/with-delay", "tenon-client/busy/overloaded"], "Uses its own short delay whatever the error says."),
     defect("no-default-delay", &["tenon-client/busy/without-delay"], "Takes a missing delay for zero, and spins."),
+    defect("crashes-without-delay", &["tenon-client/busy/without-delay"], "Panics on a `busy` that gives no delay."),
     defect("keeps-cursor", &["tenon-client/cursor/invalidated"], "Retries an invalidated cursor."),
     defect("keeps-old-pages", &["tenon-client/cursor/invalidated"], "Restarts a walk and keeps the pages that it had."),
     defect("invalidated-ends-walk", &["tenon-client/cursor/invalidated"], "Takes an invalidated cursor for the last page."),
@@ -53,7 +53,7 @@ const FIRST_BACKOFF_MS: u64 = 50;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let quirks = [&options.defects[..], &options.variants].concat();
+    let quirks = Quirks::new(&REFERENCE, options);
     act_as_client(|task: Task| {
         let params = json!(task.params);
         let mut caller = Caller { task, quirks, params, items: Vec::new(), retries: 0 };
@@ -65,8 +65,7 @@ fn serve(options: &ServeOptions) -> Result<(), Error> {
 
 struct Caller {
     task: Task,
-    /// The names of its defects and variants.
-    quirks: Vec<String>,
+    quirks: Quirks,
     /// Those of the next `intent.send`.
     params: Value,
     items: Vec<String>,
@@ -75,9 +74,7 @@ struct Caller {
 
 impl Caller {
     fn has(&self, quirk: &str) -> bool {
-        let mut names = DEFECTS.iter().map(|one| one.name).chain(VARIANTS.iter().map(|one| one.0));
-        debug_assert!(names.any(|name| name == quirk), "{quirk} is not listed");
-        self.quirks.iter().any(|own| own == quirk)
+        self.quirks.has(quirk)
     }
 
     fn perform(&mut self) -> Belief {
@@ -168,6 +165,7 @@ impl Caller {
 
     fn pause(&self, error: &Value) -> Duration {
         let asked = error["retryAfterMs"].as_u64().filter(|_| !self.has("ignores-retry-after"));
+        assert!(asked.is_some() || !self.has("crashes-without-delay"), "there is no delay");
         let own = FIRST_BACKOFF_MS << (self.retries - 1).min(MOST_RETRIES);
         Duration::from_millis(asked.unwrap_or(if self.has("no-default-delay") { 0 } else { own }))
     }

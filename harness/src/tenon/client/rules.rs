@@ -61,7 +61,9 @@ fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
         }
         code => {
             let wait = wait_in(attempt.error()?)?;
-            return Breach::of_wait(code, attempt.answered, wait, retry.arrived);
+            let breach = Breach::of_wait(code, attempt.answered, wait, retry.arrived)?;
+            // The page demands the wait only after `busy`.
+            return Some(if code == "busy" { breach } else { breach.warning() });
         }
     };
     Some(Breach::new(observed, summary))

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The task of `tenon-client`: send one intent.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TenonTask")]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "TenonTask"))]
 pub(crate) struct Task {
     /// The version of this contract: 1.
     pub format: u32,
@@ -19,7 +19,8 @@ pub(crate) struct Task {
 }
 
 /// What counts as success.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
     /// The intent, which a person must confirm by policy, was done.
@@ -31,7 +32,8 @@ pub(crate) enum Kind {
 }
 
 /// The parameters of `intent.send`.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Params {
     pub name: String,

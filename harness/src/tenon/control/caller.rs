@@ -9,7 +9,7 @@ use super::case::{Delivery, Probe, Traffic};
 use super::plane::Plane;
 use super::reply::{Reply, Sent};
 use super::{safety, template};
-use crate::engine::{Finding, Tally};
+use crate::engine::{Finding, Tally, interrupt};
 use crate::tenon::wire::{self, LONGEST_LINE};
 use crate::transport::deadline;
 use crate::transport::unix::{Connection, End};
@@ -107,28 +107,46 @@ impl<'a> Caller<'a> {
         self.accepted("ping", &wire::ping())
     }
 
-    /// Waits out `busy` and its like, which the target's other clients can cause at any time.
     pub fn send(&self, probe: &Probe) -> Result<Reply, Stop> {
+        self.served(probe).map(|(_, reply)| reply)
+    }
+
+    /// Waits out `busy` and its like, which the target's other clients can cause at any time.
+    pub fn served(&self, probe: &Probe) -> Result<(Pending<'a>, Reply), Stop> {
         match self.persist(probe, || ())? {
-            reply if reply.defers() => Err(Stop::Unproven(self.plane.note_timeout(format!(
+            (_, reply) if reply.defers() => Err(Stop::Unproven(self.plane.note_timeout(format!(
                 "{}: it still answered {} after {:?}",
                 probe.name,
                 reply.code(),
                 self.plane.timeout
             )))),
-            reply => Ok(reply),
+            served => Ok(served),
         }
     }
 
     /// The first reply that does not defer, or the last one within the timeout.
-    pub fn persist(&self, probe: &Probe, mut before_each: impl FnMut()) -> Result<Reply, Stop> {
-        let mut last = None;
-        deadline::poll(self.plane.deadline(), || {
+    pub fn persist(
+        &self,
+        probe: &Probe,
+        mut before_each: impl FnMut(),
+    ) -> Result<(Pending<'a>, Reply), Stop> {
+        let (end, mut pause) = (self.plane.deadline(), Duration::from_millis(10));
+        loop {
             before_each();
-            let outcome = last.insert(self.send_once(probe));
-            (!outcome.as_ref().is_ok_and(Reply::defers)).then_some(())
-        });
-        last.expect("`poll` asks at least once")
+            let mut pending = self.open(probe)?;
+            let reply = pending.reply()?;
+            let asked = reply.retry_delay().and_then(Value::as_u64).map(Duration::from_millis);
+            let wait = pause.max(asked.unwrap_or_default());
+            if !reply.defers()
+                || wait >= end.saturating_duration_since(Instant::now())
+                || interrupt::requested()
+            {
+                return Ok((pending, reply));
+            }
+            drop(pending);
+            deadline::sleep(wait);
+            pause = (2 * pause).min(Duration::from_millis(200));
+        }
     }
 
     pub fn send_once(&self, probe: &Probe) -> Result<Reply, Stop> {

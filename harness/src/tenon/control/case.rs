@@ -1,6 +1,5 @@
 //! A request with the answer that it must get: the form of vectors and of saved failures.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,7 +14,8 @@ pub(super) const ANY: &str = "any";
 const DECLARED: &str = "declared";
 
 /// A request and its expected answer.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Case {
     pub name: String,
@@ -30,7 +30,8 @@ pub(super) struct Case {
 }
 
 /// How the bytes are written.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Delivery {
     /// With a final LF.
@@ -44,7 +45,8 @@ pub(super) enum Delivery {
     Eof,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Expect {
     /// The right answers: error codes, `ok`, `declared` for any domain code, or `any`.
@@ -66,7 +68,8 @@ pub(super) struct Expect {
 }
 
 /// The `id` of the reply.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Echo {
     #[default]
@@ -76,7 +79,8 @@ pub(super) enum Echo {
 }
 
 /// A request with no expectation.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Probe {
     pub name: String,
@@ -87,7 +91,8 @@ pub(super) struct Probe {
 }
 
 /// A case of a check that judges a whole scenario, or every reply of the run.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Traffic {
     /// Sends one request.

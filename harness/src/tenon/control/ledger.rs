@@ -10,7 +10,7 @@ use super::plane::DECLARED_SECRET;
 use super::reply::Reply;
 use crate::engine::secrets::Secrets;
 use crate::engine::{Finding, Tally};
-use crate::tenon::wire::error_rules::{Breach, Breaches, Rule};
+use crate::tenon::wire::error_rules::{Rule, Violation, Violations};
 use crate::tenon::wire::{STATE, codes};
 
 const MOST_FINDINGS_PER_RULE: usize = 12;
@@ -40,7 +40,7 @@ impl Ledger {
         for rule in rules_for(reply) {
             entries.tallies.entry(rule).or_default().pass();
         }
-        for Breach { rule, is_warning, what } in breaches(reply, secrets).0 {
+        for Violation { rule, is_warning, what } in violations(reply, secrets).0 {
             let findings = &mut entries.tallies.entry(rule).or_default().findings;
             let has_room = findings.len() < MOST_FINDINGS_PER_RULE
                 || !is_warning && findings.len() < 2 * MOST_FINDINGS_PER_RULE;
@@ -104,21 +104,21 @@ fn rules_for(reply: &Reply) -> Vec<Rule> {
     rules
 }
 
-fn breaches(reply: &Reply, secrets: &Secrets) -> Breaches {
-    let mut breaches = Breaches::default();
-    breaches.of_reply(&reply.body);
-    breaches.fail_unless(reply.ends_in_line_feed, Rule::Envelope, "a reply does not end in LF");
-    breaches.fail_unless(
+fn violations(reply: &Reply, secrets: &Secrets) -> Violations {
+    let mut violations = Violations::default();
+    violations.of_reply(&reply.body);
+    violations.fail_unless(reply.ends_in_line_feed, Rule::Envelope, "a reply does not end in LF");
+    violations.fail_unless(
         reply.json.find_duplicate().is_none(),
         Rule::Envelope,
         "a reply has a duplicate member",
     );
     if !reply.is_ok() {
-        breaches.of_text(reply.error(), &reply.sent.text);
+        violations.of_text(reply.error(), &reply.sent.text);
         let holds_secret = |bytes: &[u8]| secrets.find(bytes).contains(DECLARED_SECRET);
         let is_leak =
             holds_secret(&reply.json.to_bytes()) && !holds_secret(reply.sent.text.as_bytes());
-        breaches.fail_unless(!is_leak, Rule::Secrets, "an error holds a declared secret");
+        violations.fail_unless(!is_leak, Rule::Secrets, "an error holds a declared secret");
     }
-    breaches
+    violations
 }

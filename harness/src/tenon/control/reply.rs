@@ -118,7 +118,7 @@ impl Reply {
 
     /// Whether the plane asks the caller to come back later.
     pub fn defers(&self) -> bool {
-        matches!(self.code(), "busy" | "not_ready" | "tenon.overloaded")
+        crate::tenon::wire::codes::defers(self.code())
     }
 
     pub fn error(&self) -> &Value {

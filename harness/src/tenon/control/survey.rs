@@ -32,9 +32,7 @@ pub(super) struct Survey {
 impl Survey {
     /// A plane that answers wrongly is up: the checks will say what is wrong with it.
     pub fn take(plane: &Plane, settings: &Settings) -> Result<Self, String> {
-        let is_starting = plane.target.process.is_some()
-            || settings.setup.is_some()
-            || settings.startup_timeout.is_some();
+        let is_starting = settings.awaits_start();
         let patience = if is_starting { settings.startup_timeout() } else { plane.timeout };
         let mut survey = Self::default();
         if survey.await_ping(plane, patience)? {
@@ -100,13 +98,16 @@ impl Survey {
         {
             return None;
         }
-        let wait = ask(WAIT, json!({"condition": "exit", "timeoutMs": 1}))?;
+        self.listed.get(WAIT)?;
+        // Only the plane's word shows that there is none: a wait without a reply is for the checks to judge.
+        let wait = ask(WAIT, json!({"condition": "exit", "timeoutMs": 1}));
+        if wait.as_ref().is_some_and(|wait| wait.code() == "dev.tenon.core.terminal-unavailable") {
+            return None;
+        }
         // Naming the pane keeps the checks on it when its owner moves to another.
-        let pane = process.as_ref().unwrap_or(&wait).result()["paneID"]
-            .as_str()
-            .filter(|id| wire::is_uuid(id));
-        let scope = pane.map_or(json!({}), |pane| json!({"paneID": pane}));
-        (wait.code() != "dev.tenon.core.terminal-unavailable").then_some(scope)
+        let reply = process.or(wait);
+        let pane = reply.as_ref().and_then(|reply| reply.result()["paneID"].as_str());
+        Some(pane.filter(|id| wire::is_uuid(id)).map_or(json!({}), |pane| json!({"paneID": pane})))
     }
 
     pub fn require(&self, intent: &str) -> Result<(), Stop> {

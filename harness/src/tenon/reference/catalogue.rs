@@ -102,7 +102,7 @@ pub(super) fn contracts(behaviour: &Behaviour) -> Vec<Contract> {
     let toast =
         json!({"message": text(4096), "kind": {"enum": ["info", "success", "warning", "error"]}});
     // The page promises these codes where the app gives others.
-    let page_only = |code| if behaviour.is("app") { vec![] } else { vec![code] };
+    let page_only = |code| if behaviour.has("app") { vec![] } else { vec![code] };
     let files =
         |more: Vec<&'static str>| [vec!["filesystem-failed", "path-not-found"], more].concat();
     let tabs =

@@ -9,15 +9,16 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::Behaviour;
-use crate::report::terminal::shell_word;
+use crate::engine::ServeOptions;
 use crate::tenon::wire::{self, LONGEST_LINE, VERSION};
+use crate::text::shell_word;
 use crate::transport::unix::Connection;
 
 /// Writes the script that makes this program look like `tenon-cli`.
-pub(super) fn install(folder: &Path, behaviour: &Behaviour) -> io::Result<PathBuf> {
+pub(super) fn install(folder: &Path, options: &ServeOptions) -> io::Result<PathBuf> {
     let program = shell_word(&std::env::current_exe()?.to_string_lossy());
-    let defects = behaviour.defects.iter().map(|name| format!(" --defect {name}"));
-    let variants = behaviour.variants.iter().map(|name| format!(" --variant {name}"));
+    let defects = options.defects.iter().map(|name| format!(" --defect {name}"));
+    let variants = options.variants.iter().map(|name| format!(" --variant {name}"));
     let options: String = defects.chain(variants).collect();
     let path = folder.join("tenon-cli");
     let mut script = OpenOptions::new().create_new(true).write(true).mode(0o700).open(&path)?;
@@ -35,7 +36,7 @@ pub(super) fn run(behaviour: &Behaviour) -> i32 {
         eprintln!("tenon-cli: use ping, intent list, intent describe NAME or intent send NAME");
         return 2;
     };
-    let is_understood = |reply: &Value| reply["v"] == VERSION || !behaviour.is("app");
+    let is_understood = |reply: &Value| reply["v"] == VERSION || !behaviour.has("app");
     match exchange(&request).filter(is_understood) {
         Some(reply) if reply["ok"] == true => {
             println!("{:#}", reply["result"]);

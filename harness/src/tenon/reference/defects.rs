@@ -3,7 +3,7 @@
 use crate::engine::{Defect, defect};
 
 #[rustfmt::skip]
-const DEFECTS: &[Defect] = &[
+pub(super) const DEFECTS: &[Defect] = &[
     defect("needs-line-feed", &["tenon/framing/lines"], "Drops a request that ends without LF."),
     defect("keeps-connection-open", &["tenon/framing/one-reply"], "Does not close after its reply."),
     defect("replies-twice", &["tenon/framing/one-reply"], "Writes each failure twice."),
@@ -59,6 +59,7 @@ const DEFECTS: &[Defect] = &[
     defect("retry-delay-as-text", &["tenon/busy/retry-delay"], "Gives the retry delay as a string."),
     defect("long-retry-name", &["tenon/errors/retry-delay-name"], "Names the retry delay retryAfterMilliseconds."),
     defect("starting-is-unknown-action", &["tenon/startup/not-ready"], "Says unknown_action until its handler is attached."),
+    defect("drops-waits", &["tenon/wait/not-met"], "Closes on every terminal.wait, without a reply."),
     defect("wait-expiry-is-met", &["tenon/wait/not-met"], "Says met: true when a wait expires."),
     defect("wait-expiry-is-an-error", &["tenon/wait/not-met"], "Fails a wait that expires."),
     defect("wait-gives-up-at-once", &["tenon/wait/not-met"], "Says met: false without waiting."),
@@ -73,11 +74,3 @@ const DEFECTS: &[Defect] = &[
     defect("cli-prints-text", &["tenon/cli/failures"], "Has a CLI that prints only the message."),
     defect("cli-drops-retry-delay", &["tenon/cli/relay"], "Has a CLI that drops the retry delay."),
 ];
-
-pub(super) fn all() -> Vec<Defect> {
-    DEFECTS.into()
-}
-
-pub(super) fn exists(name: &str) -> bool {
-    DEFECTS.iter().any(|defect| defect.name == name)
-}

@@ -57,7 +57,7 @@ impl Front {
 
     fn decode(&self, line: &[u8]) -> Result<Request, Refusal> {
         let mut envelope = request::parse(line, &self.limits).map_err(|why| match why {
-            Unreadable::OverABound if !self.behaviour.is("app") => {
+            Unreadable::OverABound if !self.behaviour.has("app") => {
                 Refusal::new(None, "payload_too_large", "the request is over a bound")
             }
             _ => Refusal::new(None, "malformed_json", "the request is not bounded JSON"),
@@ -117,7 +117,7 @@ impl Front {
 
     fn perform(&self, action: Action) -> Result<Value, Value> {
         let is_misreported = self.behaviour.has("starting-is-unknown-action");
-        let age = match self.behaviour.is("slow-start") || is_misreported {
+        let age = match self.behaviour.has("slow-start") || is_misreported {
             true => self.handled.fetch_add(1, Ordering::Relaxed),
             false => usize::MAX,
         };

@@ -73,7 +73,7 @@ impl Kernel {
 
     pub fn send(&self, call: &Call) -> Answer {
         let has = |defect| self.behaviour.has(defect);
-        let conceals = !self.behaviour.is("app") && !has("send-reveals-hidden");
+        let conceals = !self.behaviour.has("app") && !has("send-reveals-hidden");
         let is_barred = |contract: &Contract| contract.is_hidden && !has("runs-hidden");
         let contract = match self.find(&call.name) {
             found if conceals && found.is_none_or(is_barred) => {
@@ -155,7 +155,7 @@ impl Kernel {
         let has = |defect| self.behaviour.has(defect);
         match contract.confirmation {
             "policy" if self.behaviour.prompts() && !has("unattended-approves") => {}
-            "always" if self.behaviour.is("app") || has("dialog-outlives-deadline") => {
+            "always" if self.behaviour.has("app") || has("dialog-outlives-deadline") => {
                 deadline::sleep(WATCHDOG);
                 return Err(control_error("internal_error", "the watchdog expired"));
             }

@@ -9,11 +9,11 @@ mod providers;
 mod server;
 
 use crate::Error;
-use crate::engine::{Reference, ServeOptions};
+use crate::engine::{Quirks, Reference, ServeOptions};
 
 pub(super) const REFERENCE: Reference = Reference {
     serve,
-    defects: defects::all,
+    defects: defects::DEFECTS,
     variants: &[
         ("page", "Behaves as the errors page says; this is the default."),
         ("app", "Behaves as the app's source says, where that differs from the page."),
@@ -32,34 +32,27 @@ pub(super) const REFERENCE: Reference = Reference {
 const STORED_SECRET: &str = "stand-in-secret-4f1c9a7e52d8";
 
 struct Behaviour {
-    defects: Vec<String>,
-    variants: Vec<String>,
+    quirks: Quirks,
 }
 
 impl Behaviour {
-    fn has(&self, defect: &str) -> bool {
-        debug_assert!(defects::exists(defect), "{defect} is not listed");
-        self.defects.iter().any(|name| name == defect)
-    }
-
-    fn is(&self, variant: &str) -> bool {
-        self.variants.iter().any(|name| name == variant)
+    fn has(&self, quirk: &str) -> bool {
+        self.quirks.has(quirk)
     }
 
     fn prompts(&self) -> bool {
-        self.is("prompts-on") || !self.is("app") && !self.is("prompts-off")
+        self.has("prompts-on") || !self.has("app") && !self.has("prompts-off")
     }
 }
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let behaviour =
-        Behaviour { defects: options.defects.clone(), variants: options.variants.clone() };
+    let behaviour = Behaviour { quirks: Quirks::new(&REFERENCE, options) };
     for [one, other] in [["page", "app"], ["prompts-on", "prompts-off"]] {
-        if behaviour.is(one) && behaviour.is(other) {
+        if behaviour.has(one) && behaviour.has(other) {
             return Err(Error::new(format!("the variants {one} and {other} exclude each other")));
         }
     }
-    if behaviour.is("cli") {
+    if behaviour.has("cli") {
         std::process::exit(cli::run(&behaviour));
     }
     server::serve(behaviour, options)

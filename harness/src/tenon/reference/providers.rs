@@ -57,7 +57,7 @@ impl Providers {
     }
 
     pub fn run(&self, call: &Call, deadline: Instant) -> Outcome {
-        let is_app = self.behaviour.is("app");
+        let is_app = self.behaviour.has("app");
         let path = Path::new(call.input["path"].as_str().unwrap_or_default());
         let in_scope = names(&call.scope["paneID"], &self.pane);
         match call.name.as_str() {
@@ -164,7 +164,7 @@ impl Providers {
         entries.sort_by_cached_key(|entry| entry["name"].to_string());
         let version = fingerprint(json!(entries).to_string().as_bytes());
         let offset = offset_in(input, &version).map_err(|bad| match bad {
-            _ if !self.behaviour.is("app") => {
+            _ if !self.behaviour.has("app") => {
                 Failure::Domain("cursor-invalidated", "directory-changed")
             }
             BadCursor::Stale => Failure::Domain("filesystem-failed", "stale-cursor"),

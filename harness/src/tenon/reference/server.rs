@@ -49,12 +49,12 @@ pub(super) fn serve(behaviour: Behaviour, options: &ServeOptions) -> Result<(), 
             .map_err(|error| Error::in_file(log, error))
     };
     let request_log = options.request_log.as_ref().map(append).transpose()?;
-    let cli = cli::install(folder.path(), &behaviour)
+    let cli = cli::install(folder.path(), options)
         .map_err(|error| Error::in_file(folder.path(), error))?;
 
     let ready = Ready { socket: Some(path.clone()), ..Ready::default() }
         .implementation("wirefault tenon stand-in", env!("CARGO_PKG_VERSION"))
-        .with("disposable", !behaviour.is("desktop"))
+        .with("disposable", !behaviour.has("desktop"))
         .with("prompts", behaviour.prompts())
         .with("cli", cli.to_string_lossy())
         .with("secrets", [STORED_SECRET])
@@ -101,16 +101,24 @@ impl Server {
         let server = Arc::clone(self);
         thread::spawn(move || {
             let reply = server.answer(&mut connection);
-            let has_left = reply.is_some_and(|reply| !server.write(&mut connection, &reply));
-            if has_left && server.behaviour.has("abandoned-slots-leak") {
-                return;
+            let mut is_delivered =
+                || reply.iter().all(|reply| server.write(&mut connection, reply));
+            if !server.behaviour.has("abandoned-slots-leak") {
+                // In this order, a caller that has its reply never meets its own slot.
+                server.free_slot();
+                is_delivered();
+            } else if is_delivered() {
+                server.free_slot();
             }
-            *server.taken_slots.lock().expect("no panic under the lock") -= 1;
-            server.slot_freed.notify_one();
             if server.behaviour.has("keeps-connection-open") {
                 thread::sleep(Duration::from_secs(120));
             }
         });
+    }
+
+    fn free_slot(&self) {
+        *self.taken_slots.lock().expect("no panic under the lock") -= 1;
+        self.slot_freed.notify_one();
     }
 
     fn take_slot(&self) -> bool {
@@ -120,7 +128,7 @@ impl Server {
         }
         let grace = match () {
             () if has("queues-past-the-cap") => Duration::from_secs(3600),
-            () if self.behaviour.is("app") => Duration::from_millis(250),
+            () if self.behaviour.has("app") => Duration::from_millis(250),
             () => Duration::ZERO,
         };
         let is_full = |taken: &mut usize| *taken >= SLOTS && !has("no-cap");
@@ -143,7 +151,7 @@ impl Server {
             reply["error"]["retryAfterMilliseconds"] = 25.into();
         } else if has("retry-delay-as-text") {
             reply["error"]["retryAfterMs"] = "25ms".into();
-        } else if !self.behaviour.is("app") && !has("busy-without-delay") {
+        } else if !self.behaviour.has("app") && !has("busy-without-delay") {
             reply["error"]["retryAfterMs"] = 25.into();
         }
         if !has("drops-past-the-cap") {
@@ -170,6 +178,7 @@ impl Server {
                 Some(Refusal::new(None, "payload_too_large", "the request is over 1 MiB").reply())
             }
             End::Closed | End::TimedOut if line.is_empty() || has("needs-line-feed") => None,
+            _ if has("drops-waits") && readable(&line).contains(r#""condition":"exit""#) => None,
             _ => self.front.answer(&line),
         }
     }

@@ -94,3 +94,8 @@ pub(crate) fn is_known_core_code(code: &str) -> bool {
 pub(crate) fn is_domain(code: &str) -> bool {
     code.contains('.') && !code.starts_with(KERNEL_PREFIX) && !code.split('.').any(str::is_empty)
 }
+
+/// Whether it asks the caller to come back later.
+pub(crate) fn defers(code: &str) -> bool {
+    matches!(code, "busy" | "not_ready" | "tenon.overloaded")
+}

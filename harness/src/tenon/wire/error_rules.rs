@@ -18,7 +18,7 @@ pub(crate) enum Rule {
 }
 
 #[derive(Debug)]
-pub(crate) struct Breach {
+pub(crate) struct Violation {
     pub rule: Rule,
     pub is_warning: bool,
     /// The same words for the same mistake, in every run.
@@ -26,15 +26,15 @@ pub(crate) struct Breach {
 }
 
 #[derive(Default)]
-pub(crate) struct Breaches(pub Vec<Breach>);
+pub(crate) struct Violations(pub Vec<Violation>);
 
-impl Breaches {
+impl Violations {
     pub fn fail_unless(&mut self, holds: bool, rule: Rule, what: impl Into<String>) {
-        self.0.extend((!holds).then(|| Breach { rule, is_warning: false, what: what.into() }));
+        self.0.extend((!holds).then(|| Violation { rule, is_warning: false, what: what.into() }));
     }
 
     fn warn_unless(&mut self, holds: bool, rule: Rule, what: impl Into<String>) {
-        self.0.extend((!holds).then(|| Breach { rule, is_warning: true, what: what.into() }));
+        self.0.extend((!holds).then(|| Violation { rule, is_warning: true, what: what.into() }));
     }
 
     /// A whole reply from the socket.
@@ -83,7 +83,7 @@ impl Breaches {
             // What a provider threw is the very diagnostic that this code exists to carry.
             let is_warning = !dump.unmistakable || error["code"] == "tenon.handler-failed";
             let what = format!("an error holds exception text ({})", dump.evidence);
-            self.0.push(Breach { rule: Rule::Dumps, is_warning, what });
+            self.0.push(Violation { rule: Rule::Dumps, is_warning, what });
         }
     }
 

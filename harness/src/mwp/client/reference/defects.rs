@@ -17,7 +17,7 @@ const SESSION: &str = "mwp-client/fencing/session";
 const MEMBERSHIP: &str = "mwp-client/fencing/membership";
 
 #[rustfmt::skip]
-const DEFECTS: &[Defect] = &[
+pub(super) const DEFECTS: &[Defect] = &[
     defect("posts-twice", &[ACCEPTED], "Posts the Message again after its receipt."),
     defect("any-event-is-receipt", &[REFUSED], "Takes another Agent's Event for its receipt."),
     defect("retries-bad-signature", &[SIGNATURE, EXPIRED], "Resends a Command after AUTH_INVALID_SIGNATURE."),
@@ -49,12 +49,3 @@ pub(super) const VARIANTS: &[(&str, &str)] = &[
     ("new-commands", "Makes a new Command after waiting out pressure."),
     ("patient", "Waits for a late receipt instead of timing out."),
 ];
-
-pub(super) fn all() -> Vec<Defect> {
-    DEFECTS.into()
-}
-
-pub(super) fn exists(quirk: &str) -> bool {
-    DEFECTS.iter().any(|defect| defect.name == quirk)
-        || VARIANTS.iter().any(|other| other.0 == quirk)
-}

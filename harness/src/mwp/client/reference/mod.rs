@@ -12,19 +12,19 @@ use serde_json::{Value, json};
 use self::link::{Answer, Link};
 use super::task::Task;
 use crate::Error;
-use crate::engine::{Reference, ServeOptions};
+use crate::engine::{Quirks, Reference, ServeOptions};
 use crate::json::Json;
 use crate::mwp::frames::{VERSION, fresh_id, integer, text};
 use crate::mwp::oracle::{Timestamp, base64url, stages};
 use crate::transport::client_task::{Belief, act_as_client};
 
 pub(super) const REFERENCE: Reference =
-    Reference { serve, defects: defects::all, variants: defects::VARIANTS };
+    Reference { serve, defects: defects::DEFECTS, variants: defects::VARIANTS };
 
 const MOST_ATTEMPTS: u32 = 5;
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let quirks = [&options.defects[..], &options.variants].concat();
+    let quirks = Quirks::new(&REFERENCE, options);
     act_as_client(|task| {
         let belief = Sender::start(task, quirks).and_then(|mut sender| sender.post());
         (belief.unwrap_or(Belief::Unknown), None)
@@ -42,13 +42,12 @@ enum Next {
 struct Sender {
     task: Task,
     key: SigningKey,
-    /// The names of its defects and variants.
-    quirks: Vec<String>,
+    quirks: Quirks,
     link: Link,
 }
 
 impl Sender {
-    fn start(task: Task, quirks: Vec<String>) -> Option<Self> {
+    fn start(task: Task, quirks: Quirks) -> Option<Self> {
         let seed = base64url::decode(task.private_key.expose())?.try_into().ok()?;
         let key = SigningKey::from_bytes(&seed);
         let mut sender = Self { link: Link::open(&task, &key)?, task, key, quirks };
@@ -59,8 +58,7 @@ impl Sender {
     }
 
     fn has(&self, quirk: &str) -> bool {
-        debug_assert!(defects::exists(quirk), "{quirk} is not listed");
-        self.quirks.iter().any(|own| own == quirk)
+        self.quirks.has(quirk)
     }
 
     fn post(&mut self) -> Option<Belief> {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Run, case_of};
 use crate::engine::Tally;
 use crate::engine::generate::Generated;
-use crate::json::shrink::{each_changed, shorter};
+use crate::json_cases::shrink::{each_changed, shorter};
 use crate::mwp::faults::{Edit, Fault, Target};
 use crate::mwp::oracle::{Stage, Timestamp};
 use crate::mwp::sdk::fixture::{Fixture, sorted};

@@ -2,16 +2,8 @@
 
 use crate::engine::{Defect, defect};
 
-pub(super) fn mwp_sdk() -> Vec<Defect> {
-    MWP_SDK.to_vec()
-}
-
-pub(super) fn jcs() -> Vec<Defect> {
-    JCS.to_vec()
-}
-
 #[rustfmt::skip]
-const MWP_SDK: &[Defect] = &[
+pub(super) const MWP_SDK: &[Defect] = &[
     defect("last-duplicate-wins", &["mwp-sdk/verify/parse", "mwp-sdk/canonicalize/refuse"], "Keeps the last of two members with one name."),
     defect("strips-byte-order-mark", &["mwp-sdk/verify/parse"], "Skips a byte-order mark."),
     defect("aborts-on-invalid-utf8", &["mwp-sdk/verify/parse"], "Ends the process on bytes that are not UTF-8."),
@@ -61,7 +53,7 @@ const MWP_SDK: &[Defect] = &[
 ];
 
 #[rustfmt::skip]
-const JCS: &[Defect] = &[
+pub(super) const JCS: &[Defect] = &[
     defect("drops-null-members", &["jcs/structure/values"], "Leaves out members whose value is null."),
     defect("code-point-order", &["jcs/order/members"], "Sorts names by code point."),
     defect("escapes-non-ascii", &["jcs/strings/escapes"], "Escapes every character outside ASCII."),

@@ -21,9 +21,9 @@ use crate::mwp::oracle::schema::Schema;
 use crate::mwp::oracle::{Kind, Rejection, Schemas, Stage, stages};
 
 pub(super) const MWP_SDK: Reference =
-    Reference { serve: serve::mwp_sdk, defects: defects::mwp_sdk, variants: &[] };
+    Reference { serve: serve::mwp_sdk, defects: defects::MWP_SDK, variants: &[] };
 pub(super) const JCS: Reference =
-    Reference { serve: serve::jcs, defects: defects::jcs, variants: &[] };
+    Reference { serve: serve::jcs, defects: defects::JCS, variants: &[] };
 
 /// wirefault's reference adapter: a test double that passes every check, not a library to ship.
 ///

@@ -72,6 +72,7 @@ impl Library {
             document = Cow::Owned(with_strings(&document, with_short_groups));
         }
         if self.has("coordinator-kind-forgotten")
+            && document.get("/actor/type") == Some(&"agent".into())
             && document.member("kind") == Some(&"work.accept_result".into())
         {
             let _ = document.to_mut().set("/kind", "work.submit".into());

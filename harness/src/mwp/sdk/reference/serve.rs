@@ -9,7 +9,7 @@ use crate::engine::ServeOptions;
 use crate::mwp::sdk::api::Operation;
 use crate::mwp::sdk::protocol::{self, Request};
 use crate::mwp::sdk::release;
-use crate::transport::http;
+use crate::transport::http_server;
 use crate::{Error, Ready};
 
 pub(super) fn mwp_sdk(options: &ServeOptions) -> Result<(), Error> {
@@ -52,7 +52,7 @@ fn over_stdio(library: &Library) -> io::Result<()> {
 fn over_http(library: &Library, port: u16) -> io::Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
     writeln!(io::stdout(), "{}", Ready::url(format!("http://{}/", listener.local_addr()?)))?;
-    http::serve(&listener, &|_, request| (200, respond(library, request)));
+    http_server::serve(&listener, &|_, request| (200, respond(library, request)));
     Ok(())
 }
 

@@ -15,7 +15,6 @@ use crate::mwp::server::case::{Send, Variables};
 use crate::mwp::server::connection::{Aftermath, Exchange, Grants};
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::observation::{Answer, Observation, Request};
-use crate::mwp::server::options::PayloadKind;
 use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
 use crate::transport::deadline;
@@ -161,7 +160,11 @@ impl Bench<'_> {
         Ok(Sent { seen, action, variables, is_from_earlier_session })
     }
 
-    fn build(&mut self, link: &Link, step: &Send) -> Result<(Request, Variables, bool), Stop> {
+    pub(super) fn build(
+        &mut self,
+        link: &Link,
+        step: &Send,
+    ) -> Result<(Request, Variables, bool), Stop> {
         let server = self.tap.server;
         let mut scene = LiveScene::new(server, self.slot, &link.identity, &self.labels);
         let mut is_from_earlier_session = false;
@@ -281,30 +284,5 @@ impl Bench<'_> {
             Answer::Closed(_) if was_open => self.post_valid(role),
             _ => Err(self.refusal_of("a valid Message", &sent.seen)),
         }
-    }
-
-    /// The errors page's last retry rule: an outcome without an answer is settled by replay.
-    pub(super) fn lose_reply(&mut self, role: Role, label: &str) -> Result<(), Stop> {
-        let before = self.post_valid(role)?;
-        let mut link = self.take_link(role)?;
-        let (request, variables, _) = self.build(&link, &Send { role, ..Send::valid() })?;
-        let action = Action::of(&variables, PayloadKind::Post);
-        self.ledger.sent(&action, &mut self.tap);
-        self.ledger.in_doubt(&action);
-        self.labels.insert(label.into(), variables);
-        link.connection.send(&mut self.tap, &request);
-        drop(link);
-        self.tap.trace.note("we cut the connection");
-
-        // The new session fences the old one, so whatever is not in the history by its first Message never will be.
-        let link = self.open_link(self.stranger(role), Some(before))?;
-        self.links.insert(role, link);
-        let after = self.post_valid(role)?;
-        let group_id = &self.tap.server.cast.group(self.slot).id;
-        let has = |sequence| self.tap.sequences.contains(&(group_id.clone(), sequence));
-        if (before + 1..after).take(100).all(has) {
-            self.ledger.settle(&action, &self.tap.events);
-        }
-        Ok(())
     }
 }

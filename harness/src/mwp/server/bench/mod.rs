@@ -5,6 +5,7 @@ mod control;
 mod frames;
 mod judge;
 mod ledger;
+mod lost_reply;
 mod sessions;
 mod subscription;
 

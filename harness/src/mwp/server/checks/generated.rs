@@ -9,7 +9,7 @@ use proptest::sample::subsequence;
 use super::Work;
 use crate::engine::generate::{Generated, generate};
 use crate::engine::{Finding, Tally};
-use crate::json::shrink::shorter;
+use crate::json_cases::shrink::shorter;
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::bench::Bench;

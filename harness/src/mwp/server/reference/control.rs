@@ -149,7 +149,7 @@ mod tests {
         let bearer = format!("Bearer {}", world.control_token.expose());
         let (group_id, agent_id) =
             (world.groups[0].id.clone(), world.groups[0].coordinator_id.clone());
-        let core = Core::new(world, Vec::new()).unwrap();
+        let core = Core::new(world, &Default::default()).unwrap();
         core.record(
             &Cause::Verification(Stage::Parse).because("cut short"),
             b"{",

@@ -43,7 +43,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("membership-epoch-unchecked", &["mwp/fence/membership"], "Accepts an old Membership Epoch."),
     defect("coordinator-epoch-unchecked", &["mwp/fence/coordinator"], "Accepts an old Coordinator Epoch."),
     defect("stale-coordinator-as-forbidden", &["mwp/fence/coordinator"], "Calls a replaced Coordinator forbidden."),
-    defect("ownership-epoch-unchecked", &["mwp/work/ownership"], "Accepts an old Ownership Epoch."),
+    defect("ownership-epoch-unchecked", &["mwp/work/ownership", "mwp/work/lapsed-owner"], "Accepts an old Ownership Epoch."),
     defect("lease-unchecked", &["mwp/work/lease"], "Accepts an expired Execution Lease."),
     defect("reason-in-message", &["mwp/collapse/command", "mwp/admission/log", "mwp/admission/registry"], "Says why a signature was refused."),
     defect("reason-beside-trace-id", &["mwp/collapse/command"], "Says why, in a message that also holds a random trace ID."),

@@ -19,17 +19,14 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::hook::Failure;
-use crate::engine::Reference;
+use crate::engine::{Quirks, Reference, ServeOptions};
 use crate::mwp::authority::{Authority, Cause};
 use crate::mwp::oracle::{Registry, Timestamp};
 use crate::transport::listener::{Outgoing, Peer};
 use crate::{Error, World};
 
-pub(super) const REFERENCE: Reference = Reference {
-    serve: serve::serve,
-    defects: || defects::DEFECTS.into(),
-    variants: defects::VARIANTS,
-};
+pub(super) const REFERENCE: Reference =
+    Reference { serve: serve::serve, defects: defects::DEFECTS, variants: defects::VARIANTS };
 
 /// The state that all connections share. Clones are handles to the same server.
 #[derive(Clone)]
@@ -41,7 +38,7 @@ pub struct Connection(session::Conversation);
 impl Server {
     /// A server seeded with `world`. It fails if the world's keys are not a valid Registry.
     pub fn new(world: &World) -> Result<Self, Error> {
-        Core::new(world.clone(), Vec::new()).map(Self)
+        Core::new(world.clone(), &ServeOptions::default()).map(Self)
     }
 
     /// Starts a connection.
@@ -61,8 +58,7 @@ impl Connection {
 struct Core {
     world: World,
     registry: Registry,
-    /// The names of its defects and variants.
-    quirks: Vec<String>,
+    quirks: Quirks,
     state: Mutex<State>,
 }
 
@@ -82,7 +78,7 @@ struct State {
 }
 
 impl Core {
-    fn new(world: World, quirks: Vec<String>) -> Result<Arc<Self>, Error> {
+    fn new(world: World, options: &ServeOptions) -> Result<Arc<Self>, Error> {
         let registry = Registry::from_json(&world.registry().into())
             .map_err(|rejection| Error::new(format!("the world's keys: {}", rejection.reason)))?;
         let state = State {
@@ -94,11 +90,12 @@ impl Core {
             rates: HashMap::new(),
             undelivered: HashSet::new(),
         };
+        let quirks = Quirks::new(&REFERENCE, options);
         Ok(Arc::new(Self { world, registry, quirks, state: Mutex::new(state) }))
     }
 
     fn has(&self, quirk: &str) -> bool {
-        self.quirks.iter().any(|own| own == quirk)
+        self.quirks.has(quirk)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

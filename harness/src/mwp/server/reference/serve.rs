@@ -12,7 +12,7 @@ use super::session::Conversation;
 use crate::engine::ServeOptions;
 use crate::mwp::authority::FRESHNESS_SECONDS;
 use crate::transport::listener::Listener;
-use crate::transport::{http, tls};
+use crate::transport::{http_server, tls};
 use crate::{Error, Ready, World};
 
 pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
@@ -22,7 +22,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
         )
     };
     let world = World::from_file(options.world.as_ref().ok_or_else(no_world)?)?;
-    let core = Core::new(world, [&options.defects[..], &options.variants].concat())?;
+    let core = Core::new(world, options)?;
     let cannot_listen = |error| Error::new(format!("cannot listen: {error}"));
 
     let version =
@@ -53,7 +53,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
         );
     }
     println!("{ready}");
-    http::serve(&hook, &|authorization, body| core.answer_hook(authorization, body));
+    http_server::serve(&hook, &|authorization, body| core.answer_hook(authorization, body));
     Ok(())
 }
 

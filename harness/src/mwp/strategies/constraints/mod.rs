@@ -1,5 +1,6 @@
 //! Documents on both sides of every constraint of a JSON Schema.
 
+mod choices;
 mod explore;
 mod rules;
 

@@ -52,7 +52,12 @@ impl Overload {
     fn provoke(caller: Caller) -> Self {
         let mut overload = Self::default();
         let mut crowd = Crowd { caller, held: Vec::new() };
-        match caller.ping().and_then(|_| crowd.grow_until_refused()) {
+        let refused = caller.ping().and_then(|_| match crowd.grow_until_refused() {
+            // Silence has sent the crowd away. A machine that stalled once will not do so twice.
+            Err(Stop::Wrong(_)) if crowd.held.is_empty() => crowd.grow_until_refused(),
+            outcome => outcome,
+        });
+        match refused {
             Ok((pending, refusal)) => {
                 overload
                     .refused
@@ -135,7 +140,7 @@ impl<'a> Crowd<'a> {
     /// A plane that does not serve beside this crowd is of no use to later checks either.
     fn await_service(&mut self, name: &str) -> Result<(), Stop> {
         let caller = self.caller;
-        let reply = caller.persist(&Probe::new(name, &wire::ping()), || self.keep_slots())?;
+        let (_, reply) = caller.persist(&Probe::new(name, &wire::ping()), || self.keep_slots())?;
         if !reply.is_ok() {
             caller.plane.give_up(&format!("it answers {} ever since the overload", reply.code()));
             return Err(reply.wrong_code("a success, as the slots are free again").into());

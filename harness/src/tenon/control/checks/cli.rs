@@ -10,7 +10,7 @@ use super::Scene;
 use crate::engine::Finding;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::reply::finding;
-use crate::tenon::wire::error_rules::{Breaches, Rule};
+use crate::tenon::wire::error_rules::{Rule, Violations};
 use crate::tenon::wire::{self, LONGEST_LINE, STATE, control_error};
 use crate::transport::deadline;
 use crate::transport::process::{Log, Process};
@@ -105,12 +105,12 @@ impl Ended {
             Some(own) => exact.contains(&key.as_str()) && own != *value,
             None => *key != "retryAfterMs" || printed["retryAfterMilliseconds"] != **value,
         };
-        let mut breaches = Breaches::default();
-        breaches.of_error(printed);
-        let malformed = breaches.0.into_iter().find(|breach| breach.rule == Rule::Envelope);
+        let mut violations = Violations::default();
+        violations.of_error(printed);
+        let malformed = violations.0.into_iter().find(|violation| violation.rule == Rule::Envelope);
         let problem = match (malformed, error.as_object().into_iter().flatten().find(is_lost)) {
             _ if !printed.is_object() => Some("its stdout is not a JSON error".into()),
-            (Some(breach), _) => Some(breach.what),
+            (Some(violation), _) => Some(violation.what),
             (_, lost) => lost.map(|(key, _)| format!("tenon-cli lost or changed `{key}`")),
         };
         self.wrong_exit(error).or_else(|| Some(self.wrong(problem?, error)))
@@ -149,10 +149,7 @@ pub(super) fn failures(scene: &mut Scene) -> Result<(), Stop> {
             continue;
         }
         let ended = invoke(scene, name, socket, &[&["intent"], arguments].concat(), || ())?;
-        if matches!(
-            ended.printed()["code"].as_str(),
-            Some("busy" | "not_ready" | "tenon.overloaded")
-        ) {
+        if ended.printed()["code"].as_str().is_some_and(wire::codes::defers) {
             return Err(Stop::Unproven(format!("{name}: the plane was busy")));
         }
         scene.tally.codes.insert(reply.code().into());

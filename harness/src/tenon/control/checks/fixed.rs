@@ -29,7 +29,7 @@ pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
 }
 
 /// An older app lacks some intents. Their cases are left out, with a note.
-pub(super) fn is_runnable(run: &Run, case: &Case, tally: &mut Tally) -> bool {
+fn is_runnable(run: &Run, case: &Case, tally: &mut Tally) -> bool {
     let name = case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
     let absent = name.filter(|name| *name != wire::STATE && !run.survey.listed.contains(*name));
     tally.notes.extend(

@@ -17,10 +17,8 @@ pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
     ];
     for (name, request) in requests {
         // tenon-cli closes its writing side and reads until the end, so it would hang or misparse.
-        let mut pending = scene
-            .caller
-            .open(&Probe { delivery: Delivery::HalfClose, ..Probe::new(name, &request) })?;
-        let reply = pending.reply()?;
+        let probe = Probe { delivery: Delivery::HalfClose, ..Probe::new(name, &request) };
+        let (mut pending, reply) = scene.caller.served(&probe)?;
         if let Some(sequel) = pending.sequel(scene.run.plane.deadline()) {
             // A plane that has stopped altogether has not chosen to keep the connection.
             scene.caller.ping()?;

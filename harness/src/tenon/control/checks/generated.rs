@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::strategy::Union;
 use proptest::{option, prop_oneof};
 use serde_json::{Value, json};
 
-use super::fixed::{Runner, is_runnable};
+use super::fixed::Runner;
 use crate::engine::generate::{Budget, Generated, generate};
 use crate::engine::{Job, Tally};
 use crate::tenon::control::Run;
@@ -41,10 +42,7 @@ impl Built {
 fn run_strategy(run: &Run, job: &Job, strategy: impl Strategy<Value = Built>) -> Tally {
     let mut runner = Runner::new(run);
     generate(job, BUDGET, &strategy, |built| {
-        let mut tally = Tally::default();
-        if is_runnable(run, &built.case, &mut tally) {
-            tally = runner.run(&built.case)?;
-        }
+        let mut tally = runner.run(&built.case)?;
         tally.spread = tally.codes.iter().map(|code| (code.clone(), 1)).collect();
         Some(tally)
     })
@@ -255,7 +253,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
         |wrong: BoxedStrategy<Member>| prop_oneof![Just(None), no_string(), wrong].boxed();
     let fault =
         |intent: &'static str, valid: Value, key: &'static str, wrong: BoxedStrategy<Member>| {
-            wrong.prop_map(move |wrong| {
+            let built = wrong.prop_map(move |wrong| {
                 let mut input = valid.clone();
                 input
                     .as_object_mut()
@@ -269,9 +267,11 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
                     envelope("intent.send", params),
                     expect,
                 )
-            })
+            });
+            // An older app lacks some intents, and a case that is not sent must not be counted.
+            (intent == STATE || run.survey.listed.contains(intent)).then(|| built.boxed())
         };
-    let strategy = prop_oneof![
+    let faults = [
         fault(STATE, json!({}), "limit", not_within(256)),
         fault(STATE, json!({}), "cursor", prop_oneof![no_string(), text("a{513,520}")].boxed()),
         fault(STATE, json!({}), "unknown", no_string()),
@@ -279,7 +279,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
         fault("filesystem.path.exists.v1", json!({}), "path", required(text(""))),
         fault(WAIT, json!({"timeoutMs": 1}), "condition", required(text("|EXIT|exit |[a-c]{1,8}"))),
     ];
-    run_strategy(run, job, strategy)
+    run_strategy(run, job, Union::new(faults.into_iter().flatten()))
 }
 
 /// With a fixed `id`, so that a seed gives the same bytes in every run.

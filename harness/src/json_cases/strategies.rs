@@ -1,18 +1,42 @@
 //! Random JSON values and spellings. They hold nothing that the specifications leave open, such as
 //! noncharacters or nesting beyond 64.
 
+use std::fmt::Debug;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::strategy::{NewTree, ValueTree};
 use proptest::string::string_regex;
+use proptest::test_runner::TestRunner;
 
-use super::spelling::{Escapes, Numbers, Order, Whitespace};
-use super::{Json, Members, Spelling, Text};
+use crate::json::spelling::{Escapes, Numbers, Order, Whitespace};
+use crate::json::{Json, Members, Spelling, Text};
 
 /// Characters that some writer escapes, drops or normalizes.
 const TRICKY: &str = "\"\\/<>&'$%{}\u{7f}\u{80}\u{85}\u{9f}\u{a0}\u{ad}éß\u{130}\u{301}\u{200b}\u{200d}\
     \u{200f}\u{2028}\u{2029}\u{202e}\u{212a}\u{3000}\u{d7ff}\u{e000}\u{fb33}\u{feff}\u{fffd}";
 const MOST_WRAPPERS: usize = 8;
+
+/// `prop_oneof!` without its shrinking, for which that prepares every earlier alternative.
+macro_rules! one_of {
+    ($($weight:expr => $strategy:expr),* $(,)?) => {
+        OneOf([$(vec![$strategy.boxed(); $weight]),*].concat())
+    };
+}
+
+#[derive(Debug)]
+struct OneOf<T>(Vec<BoxedStrategy<T>>);
+
+impl<T: Clone + Debug> Strategy for OneOf<T> {
+    type Tree = Just<T>;
+    type Value = T;
+
+    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
+        let choice = (0..self.0.len()).new_tree(runner)?.current();
+        Ok(Just(self.0[choice].new_tree(runner)?.current()))
+    }
+}
 
 /// Text that matches `pattern`, which is compiled once.
 pub(crate) fn matching(pattern: &str) -> BoxedStrategy<String> {
@@ -36,7 +60,7 @@ impl Values {
                 char::from_u32(code).filter(|_| !is_noncharacter(code)).unwrap_or(first)
             })
         };
-        let character = prop_oneof![
+        let character = one_of![
             4 => between('a', 'c'),
             3 => between(' ', '~'),
             1 => between(lowest, '\u{1f}'),
@@ -46,7 +70,7 @@ impl Values {
             2 => between('\u{10000}', char::MAX),
         ];
         let text = vec(character, 0..6).prop_map(String::from_iter).boxed();
-        let scalar = prop_oneof![
+        let scalar = one_of![
             1 => select(vec![Json::Null, Json::Bool(true), Json::Bool(false)]),
             5 => number().prop_map(Json::Number),
             3 => text.clone().prop_map(|text| text.as_str().into()),
@@ -59,10 +83,10 @@ impl Values {
         let deeper = |inner: BoxedStrategy<Json>| {
             let array = vec(inner.clone(), 0..5).prop_map(Json::Array);
             let object = self.members(inner, 0..5).prop_map(Json::Object);
-            prop_oneof![2 => self.scalar.clone(), 1 => array, 2 => object].boxed()
+            one_of![2 => self.scalar.clone(), 1 => array, 2 => object].boxed()
         };
         let bushy = deeper(deeper(self.scalar.clone()));
-        prop_oneof![2 => deeper(bushy.clone()), 1 => self.around(bushy)].boxed()
+        one_of![2 => deeper(bushy.clone()), 1 => self.around(bushy)].boxed()
     }
 
     /// An array of many scalars, for a target that can afford only a few cases.
@@ -109,7 +133,7 @@ impl Values {
                 let text = Text::from_units(units.collect());
                 if is_name { Json::Object(vec![(text, Json::zero())]) } else { Json::String(text) }
             });
-        prop_oneof![overflow.prop_map(Json::Number), lone].boxed()
+        one_of![1 => overflow.prop_map(Json::Number), 1 => lone].boxed()
     }
 
     /// Names are distinct. Some look like indexes, and some differ only after a common start.
@@ -118,8 +142,9 @@ impl Values {
         value: BoxedStrategy<Json>,
         count: std::ops::Range<usize>,
     ) -> impl Strategy<Value = Members> + use<> {
-        let name = prop_oneof![5 => self.text.clone(), 1 => (0..120u8).prop_map(|index| index.to_string())];
-        let start = prop_oneof![5 => Just(0), 1 => 1..40usize];
+        let name =
+            one_of![5 => self.text.clone(), 1 => (0..120u8).prop_map(|index| index.to_string())];
+        let start = one_of![5 => Just(0), 1 => 1..40usize];
         (start, vec((name, value), count)).prop_map(|(start, drawn)| {
             let mut members = Members::new();
             for (name, value) in drawn {
@@ -142,7 +167,7 @@ fn number() -> impl Strategy<Value = String> {
         let power: f64 = format!("1e{exponent}").parse().expect("it is a number");
         f64::from_bits(power.to_bits() + step - 1).to_string()
     });
-    let magnitude = prop_oneof![
+    let magnitude = one_of![
         2 => matching(r"(0|[1-9][0-9]{0,8})(\.[0-9]{1,9})?"),
         1 => (30..70u32, 0..5u128).prop_map(|(bits, step)| ((1 << bits) + step - 2).to_string()),
         1 => (0..f64::INFINITY.to_bits()).prop_map(|bits| format!("{:e}", f64::from_bits(bits))),

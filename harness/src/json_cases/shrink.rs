@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Json, Spelling, Text};
 use crate::engine::generate::Generated;
+use crate::json::{Json, Spelling, Text};
 
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 

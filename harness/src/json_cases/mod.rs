@@ -1,0 +1,4 @@
+//! Random JSON values, and how they shrink.
+
+pub(crate) mod shrink;
+pub(crate) mod strategies;
