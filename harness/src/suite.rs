@@ -159,7 +159,8 @@ impl Suite {
             }
             from_file.forget_target();
         }
-        let settings = Settings::from_environment()?.over(self.settings.clone().over(from_file));
+        let settings =
+            Settings::default().or_environment()?.over(self.settings.clone().over(from_file));
         let out = settings.out.clone().unwrap_or_else(|| self.default_out());
         let mut session = Session::new(self.def, settings, selection, out)?;
         if session.plan.is_filtered() {

@@ -41,6 +41,9 @@ enum Command {
     /// Run every suite against its reference target
     Demo(demo::Args),
     /// Test a target
+    #[command(
+        after_help = "WIREFAULT_OUT, _SEED, _CASES, _RELEASE, _REVISION and _WRITE_BASELINE stand in for their flags."
+    )]
     Run(run::RunArgs),
     /// Run one saved failing case
     Replay(run::ReplayArgs),

@@ -46,11 +46,7 @@ impl TargetArgs {
     ) -> Result<(&'static SuiteDef, Settings), Error> {
         suite.map(suites::named).transpose()?;
         let from_file = self.config().map(|path| Settings::from_file(&path, suite)).transpose()?;
-        let settings = self
-            .flags
-            .clone()
-            .over(Settings::from_environment()?)
-            .over(from_file.unwrap_or_default());
+        let settings = self.flags.clone().or_environment()?.over(from_file.unwrap_or_default());
         let name = suite.or(settings.suite.as_deref());
         let name = name.ok_or_else(|| {
             Error::new("name a suite, as in `wirefault run mwp -- ./server`, or give --config")

@@ -118,7 +118,9 @@ pub(crate) fn result_of(checks: &[CheckReport], strict: bool, cut_short: bool) -
 
 /// A profile is proven if each of its checks passed, warned or was ruled out by the protocol.
 pub(crate) fn profiles_of(checks: &[CheckReport]) -> Profiles {
-    let held = |check: &CheckReport| matches!(check.verdict, Verdict::Pass | Verdict::Warn);
+    let held = |check: &CheckReport| {
+        check.verdict == Verdict::Pass || check.verdict == Verdict::Warn && check.cases > 0
+    };
     let is_proven = |name: &String| {
         let mut own = checks.iter().filter(|check| check.profile == *name);
         own.clone().any(held) && own.all(|check| held(check) || check.skip == Some(Skip::RuledOut))

@@ -50,7 +50,13 @@ impl Tally {
             self.unproven.insert(reason);
             return None;
         }
-        (self.findings.is_empty() && self.unproven.is_empty()).then_some(reason)
+        if self.findings.is_empty() && self.unproven.is_empty() {
+            return Some(reason);
+        }
+        // No case has shown what the check is about, so it cannot prove its profile.
+        self.cases = 0;
+        self.notes.insert(reason);
+        None
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -91,6 +97,7 @@ mod tests {
             let mut tally = warned.clone();
             assert_eq!(tally.take_reason_to_skip(is_required), None);
             assert_eq!(tally.unproven.contains("it gave up"), is_required);
+            assert_eq!(tally.cases == 0, !is_required);
         }
     }
 }

@@ -156,7 +156,9 @@ impl Settings {
         let had_one = self.names_a_target();
         if had_one {
             (self.command, self.url, self.socket) = Default::default();
-            (self.declared.disposable, self.declared.control) = (None, None);
+            self.declared.control = None;
+            // A ban on irreversible checks holds for any target.
+            self.declared.disposable.take_if(|is_disposable| *is_disposable);
         }
         had_one
     }
@@ -277,15 +279,28 @@ mod tests {
     }
 
     #[test]
+    fn a_ban_on_irreversible_checks_outlives_its_target() {
+        let careful =
+            Settings { declared: Ready::default().with("disposable", false), ..container() };
+        let launching = Settings { command: vec!["server".into()], ..Settings::default() };
+        assert_eq!(launching.over(careful).ready().disposable, Some(false));
+    }
+
+    #[test]
     fn a_credential_is_known_without_its_scheme_and_a_plain_value_is_none() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, "Bearer a-long-enough-token\n").unwrap();
+        let [file, cookie] =
+            ["Bearer a-long-enough-token\n", "id=a-long-session; a=b"].map(|text| {
+                let file = tempfile::NamedTempFile::new().unwrap();
+                std::fs::write(&file, text).map(|()| file).unwrap()
+            });
         let headers = [
+            ("Cookie".into(), HeaderSource::File(cookie.path().into())),
             ("Authorization".into(), HeaderSource::File(file.path().into())),
             ("X-Tenant".into(), HeaderSource::Value("a-long-tenant-name".into())),
         ];
         let secrets =
             Settings { headers: headers.into(), ..Settings::default() }.credentials().unwrap();
+        assert!(!secrets.redact("id=a-long-session; a=b").contains("session"));
         assert_eq!(
             secrets.redact("a-long-enough-token a-long-tenant-name"),
             format!("[redacted: {CREDENTIAL}] a-long-tenant-name")

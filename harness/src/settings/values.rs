@@ -90,33 +90,35 @@ impl Settings {
         self.headers.iter().map(header).collect()
     }
 
-    /// The credentials of the headers. Each is its last word, so that a token is known without its `Bearer`.
+    /// Each credential of the headers, and its last word, so that a token is known without its `Bearer`.
     pub fn credentials(&self) -> Result<Secrets, Error> {
         let secrets = Secrets::default();
         for value in self.header_map()?.values().filter(|value| value.is_sensitive()) {
-            secrets.add(
-                CREDENTIAL,
-                value.as_bytes().rsplit(|byte| *byte == b' ').next().unwrap_or_default(),
-            );
+            let whole = value.as_bytes();
+            let last_word = whole.rsplit(|byte| *byte == b' ').take(1);
+            last_word.chain([whole]).for_each(|secret| secrets.add(CREDENTIAL, secret));
         }
         Ok(secrets)
     }
 
-    /// What the environment sets. An empty variable sets nothing.
-    pub fn from_environment() -> Result<Self, Error> {
-        fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, Error> {
-            let text = std::env::var(name).ok().filter(|text| !text.is_empty());
-            text.map(|text| text.parse().map_err(|error| Error::new(format!("{name}: {error}"))))
-                .transpose()
+    /// These settings, with the environment filling what they leave open. An empty variable sets nothing.
+    pub fn or_environment(self) -> Result<Self, Error> {
+        fn or<T: FromStr<Err: Display>>(own: Option<T>, name: &str) -> Result<Option<T>, Error> {
+            match std::env::var(name) {
+                Ok(text) if own.is_none() && !text.is_empty() => {
+                    text.parse().map(Some).map_err(|error| Error::new(format!("{name}: {error}")))
+                }
+                _ => Ok(own),
+            }
         }
         Ok(Self {
-            seed: variable("WIREFAULT_SEED")?,
-            cases: variable("WIREFAULT_CASES")?,
-            out: Self::out_from_environment(),
-            release: variable("WIREFAULT_RELEASE")?,
-            revision: variable("WIREFAULT_REVISION")?,
-            write_baseline: variable("WIREFAULT_WRITE_BASELINE")?,
-            ..Self::default()
+            seed: or(self.seed, "WIREFAULT_SEED")?,
+            cases: or(self.cases, "WIREFAULT_CASES")?,
+            out: self.out.or_else(Self::out_from_environment),
+            release: or(self.release, "WIREFAULT_RELEASE")?,
+            revision: or(self.revision, "WIREFAULT_REVISION")?,
+            write_baseline: or(self.write_baseline, "WIREFAULT_WRITE_BASELINE")?,
+            ..self
         })
     }
 

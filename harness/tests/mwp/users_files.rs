@@ -94,6 +94,16 @@ fn a_mistake_in_a_vector_is_refused_before_the_run() {
         ),
         ("AUTH_INVALID_SIGNATURE", "BAD_SIGNATURE", "line 2"),
         (r#"["AUTH_INVALID_SIGNATURE"]"#, "[]", "`expect` is empty"),
+        (
+            r#""do": "send", "faults": ["key-revoked"]"#,
+            r#""do": "frame", "type": "ping", "then": {"as": "peer", "expect": ["accepted"]}"#,
+            "`then` follows a SUBSCRIBE",
+        ),
+        (
+            r#""do": "send", "faults": ["key-revoked"]"#,
+            r#""do": "frame", "type": "subscribe", "then": {"as": "peer", "expect": []}"#,
+            "`expect` is empty",
+        ),
         (r#""format": 1"#, r#""format": 9"#, "upgrade wirefault"),
     ] {
         with_vector(VECTOR.replace(from, to))
@@ -137,13 +147,25 @@ fn a_mistake_in_a_world_names_its_line() {
 }
 
 #[test]
-fn an_empty_variable_sets_nothing() {
+fn a_variable_that_is_empty_or_overruled_sets_nothing() {
     let mut command = wirefault();
     command.envs(
         ["SEED", "CASES", "OUT", "RELEASE", "REVISION"]
             .map(|name| (format!("WIREFAULT_{name}"), "")),
     );
-    command.args(["run", "jcs", "--filter", "jcs/order/*", "--", WIREFAULT, "serve", "jcs"]);
+    command.env("WIREFAULT_CASES", "overruled");
+    command.args([
+        "run",
+        "jcs",
+        "--cases",
+        "1",
+        "--filter",
+        "jcs/order/*",
+        "--",
+        WIREFAULT,
+        "serve",
+        "jcs",
+    ]);
     assert!(
         run_in(TempDir::new().unwrap(), &mut command).assert_exit(0).report["revision"].is_null()
     );

@@ -26,6 +26,13 @@ fn app_mode_gives_exactly_the_predicted_warnings() {
 }
 
 #[test]
+fn a_retry_delay_beyond_the_timeout_is_no_failure() {
+    let options = ["--filter", "tenon/busy/*", "--strict"];
+    let run = run_reference("tenon", &options, &["--variant", "long-delays"]);
+    assert_eq!(run.assert_exit(0).with_verdict("pass").len(), 4);
+}
+
+#[test]
 fn the_app_with_its_prompts_on_lets_a_confirmation_expire() {
     let options = ["--filter", "tenon/confirmation/expires", "--require", "policy", "--strict"];
     run_reference("tenon", &options, &["--variant", "app", "--variant", "prompts-on"])

@@ -200,8 +200,14 @@ impl Case {
                     return Err("`expect` is empty".into());
                 }
                 Step::Send(send) => judges_something = send.all_edits().map(|_| true)?,
-                Step::Frame(Frame { then: Some(send), .. }) if send.role == Role::Worker => {
-                    return Err("`then` needs another Agent than the Worker".into());
+                Step::Frame(Frame { then: Some(send), frame_type, before_hello, .. }) => {
+                    if *frame_type != FrameType::Subscribe
+                        || *before_hello
+                        || send.role == Role::Worker
+                    {
+                        return Err("`then` follows a SUBSCRIBE in a session, and is sent `as` another Agent than the Worker".into());
+                    }
+                    judges_something = Self::of("", *send.clone()).check().map(|()| true)?;
                 }
                 Step::Frame(_) | Step::Hello(_) | Step::LoseReply { .. } => judges_something = true,
                 Step::Wait { milliseconds } if *milliseconds > LONGEST_WAIT_MILLISECONDS => {

@@ -14,6 +14,9 @@ use crate::tenon::wire::{self, LONGEST_LINE};
 use crate::transport::deadline;
 use crate::transport::unix::{Connection, End};
 
+/// A longer retry delay is not waited for, as a plane that is serving again must be seen to be.
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
 /// Why a request gave no reply to judge.
 #[derive(Clone)]
 pub(super) enum Stop {
@@ -135,17 +138,15 @@ impl<'a> Caller<'a> {
             before_each();
             let mut pending = self.open(probe)?;
             let reply = pending.reply()?;
-            let asked = reply.retry_delay().and_then(Value::as_u64).map(Duration::from_millis);
-            let wait = pause.max(asked.unwrap_or_default());
-            if !reply.defers()
-                || wait >= end.saturating_duration_since(Instant::now())
-                || interrupt::requested()
-            {
+            let left = end.saturating_duration_since(Instant::now());
+            if !reply.defers() || left.is_zero() || interrupt::requested() {
                 return Ok((pending, reply));
             }
             drop(pending);
-            deadline::sleep(wait);
-            pause = (2 * pause).min(Duration::from_millis(200));
+            let asked = reply.retry_delay().and_then(Value::as_u64).map(Duration::from_millis);
+            pause = pause.max(asked.unwrap_or_default()).min(LONGEST_PAUSE);
+            deadline::sleep(pause.min(left));
+            pause *= 2;
         }
     }
 

@@ -22,6 +22,7 @@ pub(super) const REFERENCE: Reference = Reference {
             "Asks before a policy operation, and nobody answers; the default of `page`.",
         ),
         ("prompts-off", "Approves every policy operation; the default of `app`."),
+        ("long-delays", "Asks for a minute's wait when it is busy."),
         ("desktop", "Does not call itself disposable, so that only safe probes are sent."),
         ("slow-start", "Answers not_ready at first, then lists no intents for a moment."),
         ("cli", "Is tenon-cli instead, with its arguments on stdin, each ended by NUL."),

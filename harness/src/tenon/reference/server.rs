@@ -152,7 +152,7 @@ impl Server {
         } else if has("retry-delay-as-text") {
             reply["error"]["retryAfterMs"] = "25ms".into();
         } else if !self.behaviour.has("app") && !has("busy-without-delay") {
-            reply["error"]["retryAfterMs"] = 25.into();
+            reply["error"]["retryAfterMs"] = if has("long-delays") { 60_000 } else { 25 }.into();
         }
         if !has("drops-past-the-cap") {
             self.write(&mut connection, &reply);

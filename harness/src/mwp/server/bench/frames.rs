@@ -40,15 +40,26 @@ impl Bench<'_> {
     /// A SUBSCRIBE that delivers an Event of its Group was accepted, whatever else the server said.
     fn look_for_delivery(&mut self, send: &Send, seen: &mut Observation) -> Result<(), Stop> {
         let group_id = seen.request.value["groups"][0]["groupId"].clone();
+        if group_id == self.tap.server.cast.group(self.slot).id {
+            return Err("`then` cannot judge the Worker's own Group, which it hears anyway"
+                .to_owned()
+                .into());
+        }
         let delivers =
             |frame: &Value| frame["frameType"] == "EVENT" && frame["event"]["groupId"] == group_id;
+        let mut is_complete = true;
         if let Some(mut link) = self.links.remove(&Role::Worker).filter(|_| seen.close.is_none()) {
             self.send(send)?;
             let later = link.connection.linger(&mut self.tap, &delivers);
+            is_complete = !later.timed_out;
             seen.frames.extend(later.frames.into_iter().filter(|frame| delivers(&frame.value)));
         }
         if let Some(frame) = seen.frames.iter().find(|frame| delivers(&frame.value)) {
             seen.answer = Answer::Accepted(frame.value.clone());
+        } else if !is_complete {
+            return Err("a PING after it got no reply, so an Event may yet have come"
+                .to_owned()
+                .into());
         }
         Ok(())
     }

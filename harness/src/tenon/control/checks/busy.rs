@@ -16,6 +16,7 @@ const MOST_HELD: usize = 64;
 const HANG: Duration = Duration::from_secs(3);
 /// How often a held connection gets a space, well within the 5 s after which the app drops it.
 const TRICKLE: Duration = Duration::from_millis(500);
+const QUEUED: &str = "it queued the request until a slot was free";
 const NO_REFUSAL: &str = "no request was refused with busy";
 
 /// One tally for each check that judges the overload.
@@ -53,8 +54,11 @@ impl Overload {
         let mut overload = Self::default();
         let mut crowd = Crowd { caller, held: Vec::new() };
         let refused = caller.ping().and_then(|_| match crowd.grow_until_refused() {
-            // Silence has sent the crowd away. A machine that stalled once will not do so twice.
-            Err(Stop::Wrong(_)) if crowd.held.is_empty() => crowd.grow_until_refused(),
+            // A stall looks the same, and a machine that stalled once will not do so twice.
+            Err(Stop::Wrong(finding)) if finding.observed == QUEUED => {
+                overload.refused.notes.insert(format!("at the first try, {QUEUED}"));
+                crowd.grow_until_refused()
+            }
             outcome => outcome,
         });
         match refused {
@@ -162,9 +166,7 @@ impl<'a> Crowd<'a> {
     fn explain_silence(&mut self, mut pending: Pending) -> Stop {
         self.held.clear();
         match pending.reply_by(self.caller.plane.deadline()) {
-            Ok(Some(reply)) if reply.is_ok() => {
-                reply.wrong("it queued the request until a slot was free", "busy").into()
-            }
+            Ok(Some(reply)) if reply.is_ok() => reply.wrong(QUEUED, "busy").into(),
             Ok(Some(reply)) => {
                 Stop::Unproven(format!("it took more than {HANG:?} to answer {}", reply.code()))
             }

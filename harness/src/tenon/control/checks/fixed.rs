@@ -28,13 +28,15 @@ pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
     whole
 }
 
+pub(super) fn left_out(intent: &str) -> String {
+    format!("intent.list does not have {intent}, so its cases did not run")
+}
+
 /// An older app lacks some intents. Their cases are left out, with a note.
 fn is_runnable(run: &Run, case: &Case, tally: &mut Tally) -> bool {
     let name = case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
     let absent = name.filter(|name| *name != wire::STATE && !run.survey.listed.contains(*name));
-    tally.notes.extend(
-        absent.map(|name| format!("intent.list does not have {name}, so its cases did not run")),
-    );
+    tally.notes.extend(absent.map(left_out));
     absent.is_none()
 }
 

@@ -9,7 +9,7 @@ use proptest::strategy::Union;
 use proptest::{option, prop_oneof};
 use serde_json::{Value, json};
 
-use super::fixed::Runner;
+use super::fixed::{Runner, left_out};
 use crate::engine::generate::{Budget, Generated, generate};
 use crate::engine::{Job, Tally};
 use crate::tenon::control::Run;
@@ -251,7 +251,8 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
     };
     let required =
         |wrong: BoxedStrategy<Member>| prop_oneof![Just(None), no_string(), wrong].boxed();
-    let fault =
+    let mut absent = BTreeSet::new();
+    let mut fault =
         |intent: &'static str, valid: Value, key: &'static str, wrong: BoxedStrategy<Member>| {
             let built = wrong.prop_map(move |wrong| {
                 let mut input = valid.clone();
@@ -269,7 +270,9 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
                 )
             });
             // An older app lacks some intents, and a case that is not sent must not be counted.
-            (intent == STATE || run.survey.listed.contains(intent)).then(|| built.boxed())
+            let is_listed = intent == STATE || run.survey.listed.contains(intent);
+            absent.extend((!is_listed).then(|| left_out(intent)));
+            is_listed.then(|| built.boxed())
         };
     let faults = [
         fault(STATE, json!({}), "limit", not_within(256)),
@@ -279,7 +282,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
         fault("filesystem.path.exists.v1", json!({}), "path", required(text(""))),
         fault(WAIT, json!({"timeoutMs": 1}), "condition", required(text("|EXIT|exit |[a-c]{1,8}"))),
     ];
-    run_strategy(run, job, Union::new(faults.into_iter().flatten()))
+    Tally { notes: absent, ..run_strategy(run, job, Union::new(faults.into_iter().flatten())) }
 }
 
 /// With a fixed `id`, so that a seed gives the same bytes in every run.
