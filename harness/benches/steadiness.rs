@@ -3,11 +3,12 @@
 #[path = "../tests/common/mod.rs"]
 mod common;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use common::{run_reference, suites};
+use serde_json::Value;
 
 const RUNS: usize = 100;
 const TIMING_RUNS: u32 = 20;
@@ -42,18 +43,19 @@ fn timing_verdicts(serve_options: &[&str]) -> BTreeMap<String, u32> {
     counts
 }
 
-/// The output of each. Runs overlap, which adds to the load.
+/// A line for each, with what differs. Runs overlap, which adds to the load.
 fn runs_that_differ(suite: &str) -> Vec<String> {
-    let verdicts = |run: &common::Run| -> Vec<_> {
-        run.checks()
-            .iter()
-            .map(|check| (check["verdict"].clone(), check["codes"].clone()))
-            .collect()
-    };
-    let first = verdicts(run_reference(suite, &[], &[]).assert_exit(0));
-    common::in_parallel(&[(); RUNS - 1], |()| {
+    let results = || -> BTreeSet<_> {
         let run = run_reference(suite, &[], &[]);
-        (run.exit != 0 || verdicts(&run) != first).then_some(run.output)
+        let result =
+            |check: &Value| format!("{} {} {}", check["id"], check["verdict"], check["codes"]);
+        run.checks().iter().map(result).chain([format!("exit {}", run.exit)]).collect()
+    };
+    let first = results();
+    assert!(first.contains("exit 0"), "{first:?}");
+    common::in_parallel(&[(); RUNS - 1], |()| {
+        let other = &results() - &first;
+        (!other.is_empty()).then(|| format!("  {other:?}\n"))
     })
 }
 

@@ -90,14 +90,17 @@ fn signed_cases() -> Result<(), &'static str> {
 }
 
 fn live_cases() -> Result<(), &'static str> {
-    let floor = floor::cpu_seconds_per_case();
-    println!("  the floor: {:.0} µs", floor * 1e6);
     for check in ["mwp/generated/valid", "mwp/generated/faults"] {
-        let ours = median_of(|| against_reference("mwp", &["--filter", check, "--cases", "5000"]));
-        let each = ours.cpu / ours.cases as f64;
+        // In turns, as a shared machine's speed drifts.
+        let mut pairs = [(); 3].map(|()| {
+            let ours = against_reference("mwp", &["--filter", check, "--cases", "5000"]);
+            [ours.cpu / ours.cases as f64, floor::cpu_seconds_per_case()]
+                .map(|seconds| seconds * 1e6)
+        });
+        pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+        let [each, floor] = pairs[1];
         println!(
-            "  {check}: {:.0} µs of our CPU a case, {:.1} times the floor",
-            each * 1e6,
+            "  {check}: {each:.0} µs of our CPU a case, {:.1} times the floor of {floor:.0} µs",
             each / floor
         );
     }

@@ -1,7 +1,7 @@
 //! A WebSocket client that sends any bytes as they are.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::{IpAddr, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -62,7 +62,14 @@ impl Endpoint {
         };
         let deadline = Instant::now() + self.timeout;
         let (name, timeout) = (host.to_owned(), self.timeout);
-        let tcp = deadline::call(deadline, move || open_tcp(&name, port, timeout)).flatten();
+        // A server on this machine nearly always accepts at once, and a thread costs more than that.
+        let is_local = host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let at_once =
+            is_local.then(|| open_tcp(host, port, deadline::SLICE.min(timeout)).ok()).flatten();
+        let tcp = at_once.map_or_else(
+            || deadline::call(deadline, move || open_tcp(&name, port, timeout)).flatten(),
+            Ok,
+        );
         let tcp = Timed::new(tcp.map_err(|error| failed(&error))?, deadline);
         let stream = match &self.tls {
             None => Stream::Plain(tcp),

@@ -177,3 +177,13 @@ fn doctor_walks_to_a_valid_command() {
         .assert_exit(0)
         .assert_says("message.post gets its receipt");
 }
+
+#[test]
+fn the_recorded_codes_do_not_depend_on_whether_a_lost_command_was_applied() {
+    let check = "mwp/retry/reconnect";
+    let codes = |options| {
+        run_reference("mwp", &["--filter", check], options).assert_exit(0).check(check)["codes"]
+            .clone()
+    };
+    assert_eq!(codes(&["--variant", "slow-commands"]), codes(&[]));
+}

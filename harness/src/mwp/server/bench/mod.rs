@@ -186,6 +186,10 @@ impl<'a> Bench<'a> {
         self.played = Played::default();
         let outcome = case.steps.iter().try_for_each(|step| self.step(step)).and(self.restore());
         let mut played = std::mem::take(&mut self.played);
+        // Whether a lost Command was applied is a race, and so is the code that its retry gets.
+        if case.steps.iter().any(|step| matches!(step, Step::LoseReply { .. })) {
+            played.tally.codes.clear();
+        }
         match outcome {
             // Without its twin or preparation, what the case saw before is in doubt too.
             Err(Stop::Unproven(reason)) => {

@@ -137,8 +137,10 @@ impl Bench<'_> {
         scene.variables.extend([
             ("serverNonce".into(), text(&challenge["serverNonce"]).into()),
             ("challengeSignature".into(), signed(&transcript)),
-            ("otherChallengeSignature".into(), signed(nonce().as_bytes())),
         ]);
+        if !hello.response.is_empty() {
+            scene.variables.insert("otherChallengeSignature".into(), signed(nonce().as_bytes()));
+        }
         let seen = self.say_hello(
             &mut connection,
             &scene.frame(FrameType::ClientResponse, &hello.response)?,
