@@ -1,6 +1,6 @@
 //! The `wirefault` command.
 
-// A quarter of a run is allocation.
+// With the system's allocator, a quarter of a run is allocation.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -195,6 +195,11 @@ impl Settings {
         !self.command.is_empty() || self.setup.is_some() || self.startup_timeout.is_some()
     }
 
+    /// How long to keep asking a target that does not answer yet.
+    pub fn startup_patience(&self) -> Duration {
+        if self.awaits_start() { self.startup_timeout() } else { Duration::ZERO }
+    }
+
     pub fn validate(&self) -> Result<(), Error> {
         self.out_of_range().map_or(Ok(()), |(_, problem)| Err(Error::new(problem)))
     }

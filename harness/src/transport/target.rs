@@ -66,8 +66,7 @@ impl Target {
         settings: &Settings,
         answers: impl Fn(&Ready) -> Result<(), String>,
     ) -> Result<(), String> {
-        let patience =
-            if settings.awaits_start() { settings.startup_timeout() } else { Duration::ZERO };
+        let patience = settings.startup_patience();
         let crashed = || self.process.as_ref().is_some_and(Process::has_crashed);
         let mut answer = Ok(());
         deadline::poll(Instant::now() + patience, || {

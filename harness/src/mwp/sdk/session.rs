@@ -51,11 +51,8 @@ pub(super) struct Session {
 
 impl Session {
     pub fn open(source: Source) -> Result<Self, StartError> {
-        let settings = &source.settings;
-        let patience =
-            if settings.awaits_start() { settings.startup_timeout() } else { Duration::ZERO };
         let started = Instant::now();
-        let (link, description) = source.open(patience)?;
+        let (link, description) = source.open(source.settings.startup_patience())?;
         let transport = link.transport();
         Ok(Self {
             source,

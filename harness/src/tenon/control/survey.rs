@@ -110,6 +110,11 @@ impl Survey {
         Some(pane.filter(|id| wire::is_uuid(id)).map_or(json!({}), |pane| json!({"paneID": pane})))
     }
 
+    /// An older app lacks some intents. Every app has `workspace.state`, whatever it lists.
+    pub fn lacks(&self, intent: &str) -> bool {
+        intent != STATE && !self.listed.contains(intent)
+    }
+
     pub fn require(&self, intent: &str) -> Result<(), Stop> {
         match self.listed.contains(intent) {
             true => Ok(()),

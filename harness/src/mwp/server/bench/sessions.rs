@@ -138,6 +138,7 @@ impl Bench<'_> {
             ("serverNonce".into(), text(&challenge["serverNonce"]).into()),
             ("challengeSignature".into(), signed(&transcript)),
         ]);
+        // Only an edit can read it, and a signature is much of a handshake's cost.
         if !hello.response.is_empty() {
             scene.variables.insert("otherChallengeSignature".into(), signed(nonce().as_bytes()));
         }

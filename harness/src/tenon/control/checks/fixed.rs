@@ -9,7 +9,6 @@ use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::{ANY, Case};
 use crate::tenon::control::reply::Reply;
 use crate::tenon::control::{Run, VECTORS};
-use crate::tenon::wire;
 
 pub(super) static BUILT_IN: LazyLock<Embedded<Case>> =
     LazyLock::new(|| Embedded::in_folders(&[VECTORS]));
@@ -32,10 +31,10 @@ pub(super) fn left_out(intent: &str) -> String {
     format!("intent.list does not have {intent}, so its cases did not run")
 }
 
-/// An older app lacks some intents. Their cases are left out, with a note.
+/// The cases of an intent that the plane lacks are left out, with a note.
 fn is_runnable(run: &Run, case: &Case, tally: &mut Tally) -> bool {
     let name = case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
-    let absent = name.filter(|name| *name != wire::STATE && !run.survey.listed.contains(*name));
+    let absent = name.filter(|name| run.survey.lacks(name));
     tally.notes.extend(absent.map(left_out));
     absent.is_none()
 }

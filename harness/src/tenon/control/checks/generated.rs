@@ -269,10 +269,10 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
                     expect,
                 )
             });
-            // An older app lacks some intents, and a case that is not sent must not be counted.
-            let is_listed = intent == STATE || run.survey.listed.contains(intent);
-            absent.extend((!is_listed).then(|| left_out(intent)));
-            is_listed.then(|| built.boxed())
+            // A case that is not sent must not be counted.
+            let is_absent = run.survey.lacks(intent);
+            absent.extend(is_absent.then(|| left_out(intent)));
+            (!is_absent).then(|| built.boxed())
         };
     let faults = [
         fault(STATE, json!({}), "limit", not_within(256)),
