@@ -1,5 +1,6 @@
 //! Servers whose timing or order is unusual. Neither makes a verdict wrong.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::sleep;
@@ -141,5 +142,21 @@ fn pressure_that_nobody_asked_for_must_give_guidance_too() {
             }
             _ => peer.answer(message),
         }
+    });
+}
+
+#[test]
+fn silence_after_a_foreign_subscribe_does_not_show_that_no_event_comes() {
+    assert_verdict("mwp/leak/foreign-events", Verdict::Unproven, |peer, message| {
+        // Each connection has a thread of its own.
+        thread_local!(static PINGS_SINCE_REFUSAL: Cell<Option<usize>> = const { Cell::new(None) });
+        let (request, replies) = (parsed(message), peer.replies(message));
+        if request["frameType"] == "SUBSCRIBE" && is_error(&replies) {
+            PINGS_SINCE_REFUSAL.set(Some(0));
+        } else if request["frameType"] == "PING" {
+            PINGS_SINCE_REFUSAL.set(PINGS_SINCE_REFUSAL.get().map(|pings| pings + 1));
+        }
+        // The first PING follows the refusal, and the second the other Group's Message.
+        peer.say(replies.into_iter().filter(|_| PINGS_SINCE_REFUSAL.get() < Some(2)))
     });
 }

@@ -6,6 +6,7 @@ mod common;
 
 mod broken;
 mod check_log;
+mod pace;
 mod safety;
 mod stand_in;
 mod verdicts;

@@ -64,7 +64,7 @@ impl Drop for StandIn {
     }
 }
 
-fn exchange(socket: &Path, request: &[u8]) -> Vec<u8> {
+pub fn exchange(socket: &Path, request: &[u8]) -> Vec<u8> {
     let mut stream = UnixStream::connect(socket).unwrap();
     let _ = stream.write_all(request).and_then(|()| stream.shutdown(std::net::Shutdown::Write));
     let mut reply = Vec::new();

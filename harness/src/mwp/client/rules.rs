@@ -139,3 +139,32 @@ fn recovery(attempts: &[Attempt]) -> Option<&'static str> {
         (_, false) => Some("a new Command, after learning that the first was not applied"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_equal_time_gives_a_retry_away_only_after_a_wait_of_over_a_second() {
+        let at = Instant::now();
+        let attempt = |action_id: &str, arrived, refusal| Attempt {
+            command: json!({"actionId": action_id, "issuedAt": "2026-01-01T00:00:00Z"}),
+            content: Ok(action_id.into()),
+            arrived,
+            is_applied: false,
+            refusal,
+            looked_up: None,
+            events_before: 0,
+        };
+        // A new Command may be signed within the second, and be held up on its way.
+        let late = attempt("second", at + 2 * LONG_WAIT, None);
+        for (wait, is_breach) in [(Duration::from_millis(100), false), (LONG_WAIT, true)] {
+            let told = Told { cause: Cause::Backpressure, at, wait: Some(wait) };
+            assert_eq!(under_new_id(&attempt("first", at, Some(told)), &late).is_some(), is_breach);
+        }
+    }
+}

@@ -109,3 +109,16 @@ impl Scenario for Script {
         Ok(rules::judge(self, &record, visit))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_is_told_to_time_out_long_before_a_late_receipt_comes() {
+        for (seconds, wanted) in [(0.4, 50), (1.0, 125), (10.0, 300)] {
+            let settings = Settings { timeout: Some(seconds), ..Settings::default() };
+            assert_eq!(Script::LateReceipt.reply_timeout(&settings).as_millis(), wanted);
+        }
+    }
+}

@@ -40,7 +40,7 @@ pub(super) struct Attempt {
     /// When the client first asked for a replay that would hold its Event.
     pub looked_up: Option<Instant>,
     /// How many Events the Group had when it arrived.
-    events_before: usize,
+    pub events_before: usize,
 }
 
 /// A refusal that was sent.
