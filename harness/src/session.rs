@@ -58,9 +58,11 @@ impl Session {
         let is_rewritten = settings.write_baseline.is_some();
         let is_due = |path: &&Path| !is_rewritten || path.exists();
         let path = settings.baseline.as_deref().filter(is_due);
-        let baseline =
-            path.map(|path| Baseline::read(path, suite.name, is_rewritten)).transpose()?;
-        Ok(Self { plan: Plan::new(suite, &settings, selection)?, settings, out, baseline })
+        let locate = |error| settings.origins.locate(error);
+        let baseline = path.map(|path| Baseline::read(path, suite.name, is_rewritten));
+        let baseline = baseline.transpose().map_err(locate)?;
+        let plan = Plan::new(suite, &settings, selection).map_err(locate)?;
+        Ok(Self { plan, settings, out, baseline })
     }
 
     pub fn run(&self, target: Option<InProcess>, progress: &dyn Progress) -> Result<Report, Error> {
@@ -68,9 +70,14 @@ impl Session {
             return Err(Error::new(NO_TARGET));
         }
         let to_write = self.baseline_to_write()?;
-        std::fs::create_dir_all(&self.out).map_err(|error| Error::in_file(&self.out, error))?;
+        let locate = |error| self.settings.origins.locate(error);
+        std::fs::create_dir_all(&self.out).map_err(|error| {
+            let resolved = std::path::absolute(&self.out).unwrap_or_default();
+            locate(Error::in_file(&self.out, error).about(resolved))
+        })?;
         report::remove_formats(&self.out)?;
-        let mut report = engine::run(&self.plan, &self.settings, target, progress)?;
+        let mut report =
+            engine::run(&self.plan, &self.settings, target, progress).map_err(locate)?;
         if let Some(baseline) = &self.baseline {
             baseline.apply(&mut report);
         }

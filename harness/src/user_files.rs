@@ -19,7 +19,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::in_file(path, error))?;
+        .map_err(|error| Error::of_path(path, error))?;
     if bytes.len() as u64 > limit {
         return Err(Error::in_file(
             path,
@@ -79,8 +79,11 @@ pub(crate) fn mistake(path: &Path, text: &str, problem: impl Display) -> Error {
 }
 
 pub(crate) fn at_offset(path: &Path, text: &str, offset: usize, problem: impl Display) -> Error {
-    let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-    Error::in_file(path, format!("line {line}: {problem}"))
+    Error::in_file(path, format!("line {}: {problem}", line_at(text, offset)))
+}
+
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }
 
 pub(crate) fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -107,7 +110,7 @@ pub(crate) fn known<'a>(
 /// Sorted. Links are refused, so that nothing outside `folder` is read; hidden files are left aside.
 pub(crate) fn json_files_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder).map_err(|error| Error::in_file(folder, error))? {
+    for entry in fs::read_dir(folder).map_err(|error| Error::of_path(folder, error))? {
         let entry = entry.map_err(|error| Error::in_file(folder, error))?;
         let path = entry.path();
         if entry.file_name().as_encoded_bytes().starts_with(b".") {

@@ -24,7 +24,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     interrupt::listen();
     let driver = match (suite.start)(&settings, None) {
         Ok(driver) => driver,
-        Err(StartError::Usage(error)) => return Err(error),
+        Err(StartError::Usage(error)) => return Err(settings.origins.locate(error)),
         Err(StartError::Down(what)) => {
             let name = if settings.command.is_empty() { "connect" } else { "start" };
             let likely_cause = why_it_is_down(&what, &settings).into();

@@ -88,7 +88,8 @@ fn start<S: Scenario>(
     if settings.url.is_some() || settings.socket.is_some() || in_process.is_some() {
         let problem =
             "wirefault starts a client itself: give its command after `--`, and no address";
-        return Err(Error::new(problem).into());
+        let address = settings.socket.clone().or(settings.url.clone().map(Into::into));
+        return Err(Error::new(problem).about(address.unwrap_or_default()).into());
     }
     let hooks = Hooks::set_up(settings, Vec::new()).map_err(StartError::Down)?;
     let twin = S::TWIN.play(settings).map_err(StartError::Down)?;

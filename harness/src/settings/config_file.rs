@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::{HeaderSource, Settings};
+use super::{HeaderSource, Origins, Settings};
 use crate::engine::{Plan, Selection};
 use crate::transport::tls;
 use crate::{Error, Ready, suites, user_files};
@@ -92,6 +92,7 @@ impl Settings {
         settings.declared.own.retain(|key, _| own_keys.contains(&key.as_str()));
         let absolute = std::path::absolute(path).map_err(|error| Error::in_file(path, error))?;
         settings.resolve_from(absolute.parent().expect("a file has a folder"));
+        settings.origins = Origins::of(&settings, path, &text);
         Ok(settings)
     }
 

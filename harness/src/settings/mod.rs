@@ -1,6 +1,7 @@
 //! A run's settings. Flags, `wirefault.toml` and the builder all fill the same struct.
 
 pub(crate) mod config_file;
+mod origins;
 mod values;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use origins::Origins;
 pub(crate) use values::{CREDENTIAL, HeaderSource, Seed};
 
 use crate::text::shell_word;
@@ -117,6 +119,9 @@ pub(crate) struct Settings {
     #[cfg_attr(feature = "cli", arg(skip))]
     #[serde(skip)]
     pub config_folder: Option<PathBuf>,
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub origins: Origins,
 }
 
 impl Settings {
@@ -142,6 +147,7 @@ impl Settings {
         self.require.extend(lower.require);
         self.allow.extend(lower.allow);
         self.vectors.extend(lower.vectors);
+        self.origins.extend(lower.origins);
         self.strict |= lower.strict;
         self.declared = self.declared.over(lower.declared);
         self

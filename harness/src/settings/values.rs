@@ -76,11 +76,14 @@ impl Settings {
     /// Credentials among them are marked as sensitive.
     pub fn header_map(&self) -> Result<HeaderMap, Error> {
         let header = |(name, source): (&String, &HeaderSource)| {
-            let problem = |problem: &dyn Display| Error::new(format!("header {name}: {problem}"));
+            let problem =
+                |problem: &dyn Display| Error::new(format!("header {name}: {problem}")).about(name);
             let value = match source {
                 HeaderSource::Env(variable) => std::env::var(variable)
                     .map_err(|_| problem(&format!("the variable {variable} is not set")))?,
-                HeaderSource::File(path) => user_files::read_text(path)?,
+                HeaderSource::File(path) => {
+                    user_files::read_text(path).map_err(|error| problem(&error))?
+                }
                 HeaderSource::Value(value) => value.clone(),
             };
             let mut value = HeaderValue::from_str(value.trim()).map_err(|error| problem(&error))?;

@@ -37,6 +37,12 @@ pub(crate) enum Failure {
     Broken(String),
 }
 
+pub(crate) fn parse_url(url: &str) -> Result<Url, Error> {
+    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    parsed
+        .ok_or_else(|| Error::new(format!("{url:?} is not an http:// or https:// URL")).about(url))
+}
+
 impl Endpoint {
     /// A target under test. It is reached directly, and its redirects are not followed, so that
     /// requests and headers go nowhere but where the user said.
@@ -59,9 +65,7 @@ impl Endpoint {
         ca: Option<&Path>,
         timeout: Duration,
     ) -> Result<Self, Error> {
-        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = parsed
-            .ok_or_else(|| Error::new(format!("{url:?} is not an http:// or https:// URL")))?;
+        let url = parse_url(url)?;
         let tls = match url.scheme() {
             "https" => tls::client_config(ca, rustls::DEFAULT_VERSIONS)?,
             _ => trusting_nobody(),

@@ -51,7 +51,7 @@ fn certificates(ca: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
     found
         .ok()
         .filter(|found| !found.is_empty())
-        .ok_or_else(|| Error::in_file(source, "holds no PEM certificate"))
+        .ok_or_else(|| Error::in_file(source, "holds no PEM certificate").about(ca))
 }
 
 /// Accepts the very certificate that the user gave. `openssl req -x509` marks a self-signed

@@ -38,7 +38,9 @@ impl Endpoint {
         let url = ready.url.as_deref().unwrap_or_default();
         let uri =
             url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("ws" | "wss")));
-        let uri = uri.ok_or_else(|| Error::new(format!("{url:?} is not a ws:// or wss:// URL")))?;
+        let uri = uri.ok_or_else(|| {
+            Error::new(format!("{url:?} is not a ws:// or wss:// URL")).about(url)
+        })?;
         let tls = (uri.scheme_str() == Some("wss"))
             .then(|| tls::client_config(ready.ca.as_deref(), tls_versions));
 

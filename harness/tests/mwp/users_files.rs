@@ -82,6 +82,51 @@ fn a_mistake_in_the_configuration_names_file_line_and_the_nearest_name() {
 }
 
 #[test]
+fn an_address_path_or_header_that_cannot_be_used_is_named_with_its_line() {
+    let mistakes = [
+        ("mwp", "url = 'localhost:1'", "is not a ws://"),
+        ("mwp", "socket = 'socket'", "not --socket"),
+        ("mwp", "control = 'localhost:1'", "is not an http://"),
+        ("mwp", "world = 'absent'", "absent"),
+        ("mwp", "baseline = 'absent'", "absent"),
+        ("mwp", "vectors = ['absent']", "absent"),
+        ("mwp", "out = 'wirefault.toml/out'", "out"),
+        ("mwp", "ca = 'absent'\nurl = 'wss://127.0.0.1:1'", "absent"),
+        ("mwp", "ca = 'wirefault.toml'\nurl = 'wss://127.0.0.1:1'", "no PEM certificate"),
+        ("mwp", "headers.Authorization.file = 'absent'", "absent"),
+        ("mwp", "headers.Authorization.env = 'WIREFAULT_ABSENT'", "is not set"),
+        ("mwp-sdk", "release = 'absent'", "holds no MWP release"),
+        ("jcs", "url = 'ws://127.0.0.1:1'", "is not an http://"),
+        ("tenon", "url = 'ws://127.0.0.1:1'", "--socket"),
+        ("tenon", "cli = 'absent'", "is not a file"),
+        ("mwp-client", "url = 'ws://127.0.0.1:1'", "no address"),
+    ];
+    for (suite, mistake, says) in mistakes {
+        let folder = TempDir::new().unwrap();
+        let command = format!("command = ['{WIREFAULT}', 'serve', '{suite}']");
+        // With a command, `ca` may be still to write.
+        let target = if mistake.starts_with("ca") { "" } else { &command };
+        let config = format!("suite = '{suite}'\n{target}\n{mistake}");
+        fs::write(folder.path().join("wirefault.toml"), config).unwrap();
+        let mut command = wirefault();
+        command.env_remove("WIREFAULT_RELEASE").args(["run", "--config", "wirefault.toml"]);
+        let run = run_in(folder, &mut command);
+        run.assert_exit(2).assert_says("wirefault.toml: line 3: ").assert_says(says);
+    }
+}
+
+#[test]
+fn a_mistake_in_a_flag_is_not_laid_to_the_configuration() {
+    let folder = TempDir::new().unwrap();
+    let config = folder.path().join("wirefault.toml");
+    fs::write(&config, "suite = 'mwp'\nurl = 'in-the-file'").unwrap();
+    let doctor = ["doctor", "--config", config.to_str().unwrap()];
+    run(&doctor).assert_exit(2).assert_says(r#"line 2: "in-the-file""#);
+    let flagged = run(&[&doctor[..], &["--url", "in-a-flag"]].concat());
+    assert!(!flagged.assert_exit(2).assert_says("in-a-flag").output.contains("line 2"));
+}
+
+#[test]
 fn a_mistake_in_a_vector_is_refused_before_the_run() {
     for (from, to, says) in [
         ("expect", "expects", "did you mean `expect`?"),

@@ -20,6 +20,7 @@ use crate::engine::{Check, Driver, Facts, InProcess, Job, StartError, Step, Tall
 use crate::mwp::oracle::{Registry, base64url};
 use crate::mwp::world::{Cast, World};
 use crate::settings::Settings;
+use crate::transport::http;
 use crate::transport::target::Target;
 use crate::transport::websocket::Endpoint;
 use crate::{Error, Ready, user_files};
@@ -63,9 +64,11 @@ impl Server {
             .map(Cast::from_file)
             .transpose()?
             .unwrap_or_else(Cast::generate);
-        if settings.socket.is_some() {
-            return Err(Error::new("the mwp suite takes a command or --url, not --socket").into());
+        if let Some(socket) = &settings.socket {
+            let problem = "the mwp suite takes a command or --url, not --socket";
+            return Err(Error::new(problem).about(socket).into());
         }
+        settings.declared.control.as_deref().map(http::parse_url).transpose()?;
         let secrets = secrets_of(&cast, settings)?;
         let down = |cause: String| StartError::Down(secrets.redact(&cause));
         let endpoint = |ready: &Ready| Endpoint::new(ready, settings, rustls::ALL_VERSIONS);

@@ -57,13 +57,11 @@ fn start(
     in_process: Option<InProcess>,
 ) -> Result<Box<dyn Driver>, StartError> {
     if settings.url.is_some() || in_process.is_some() {
-        return Err(Error::new(
-            "a Tenon control plane is reached by --socket, or by a command after `--`",
-        )
-        .into());
+        let problem = "a Tenon control plane is reached by --socket, or by a command after `--`";
+        return Err(Error::new(problem).about(settings.url.as_deref().unwrap_or_default()).into());
     }
     if let Some(path) = settings.cli.as_ref().filter(|path| !path.is_file()) {
-        return Err(Error::in_file(path, "is not a file; --cli takes the path of tenon-cli").into());
+        return Err(Error::of_path(path, "is not a file; --cli takes the path of tenon-cli").into());
     }
     let plane = Plane::start(settings).map_err(StartError::Down)?;
     let survey =
