@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use toml::Spanned;
+use toml::de::DeTable;
 
 use super::{HeaderSource, Origins, Settings};
 use crate::engine::{Plan, Selection};
@@ -48,11 +48,9 @@ impl Settings {
         let mut settings: Self = toml::from_str(&text).map_err(malformed)?;
         toml::from_str::<Named>(&text).map_err(malformed)?;
 
-        let keys: BTreeMap<Spanned<String>, IgnoredAny> =
-            toml::from_str(&text).map_err(malformed)?;
+        let table = DeTable::parse(&text).map_err(malformed)?.into_inner();
         let at_key = |name: &str, problem: String| {
-            let offset =
-                keys.keys().find(|key| key.get_ref() == name).map_or(0, |key| key.span().start);
+            let offset = table.get_key_value(name).map_or(0, |(key, _)| key.span().start);
             user_files::at_offset(path, &text, offset, problem)
         };
         let named = suite.or(settings.suite.as_deref()).map(suites::named).transpose();
@@ -61,7 +59,7 @@ impl Settings {
             .map_or_else(suites::all, |one| vec![one]);
         let own_keys: Vec<_> =
             candidates.iter().flat_map(|suite| suite.own_keys).copied().collect();
-        for key in keys.keys().map(Spanned::get_ref) {
+        for key in table.keys().map(|key| key.get_ref().as_ref()) {
             let valid = COMMON_KEYS.split(' ').chain(own_keys.iter().copied());
             user_files::known("key", key, valid).map_err(|problem| at_key(key, problem))?;
         }
@@ -92,7 +90,7 @@ impl Settings {
         settings.declared.own.retain(|key, _| own_keys.contains(&key.as_str()));
         let absolute = std::path::absolute(path).map_err(|error| Error::in_file(path, error))?;
         settings.resolve_from(absolute.parent().expect("a file has a folder"));
-        settings.origins = Origins::of(&settings, path, &text);
+        settings.origins = Origins::of(&settings, path, &text, &table);
         Ok(settings)
     }
 

@@ -16,8 +16,8 @@ use crate::{Error, user_files};
 pub(crate) struct Origins(BTreeMap<PathBuf, (PathBuf, usize)>);
 
 impl Origins {
-    /// `settings` are those that `text` holds, with their paths resolved.
-    pub(super) fn of(settings: &Settings, path: &Path, text: &str) -> Self {
+    /// `table` is `text` parsed, and `settings` are those that it holds, with their paths resolved.
+    pub(super) fn of(settings: &Settings, path: &Path, text: &str, table: &DeTable) -> Self {
         let Settings { url, world, socket, ca, cli, out, release, baseline, .. } = settings;
         let addresses = [("url", url), ("control", &settings.declared.control)]
             .map(|(key, address)| (key, address.as_ref().map(OsStr::new)));
@@ -33,7 +33,6 @@ impl Origins {
         .map(|(key, path)| (key, path.as_ref().map(OsStr::new)));
         let vectors = settings.vectors.iter().map(|folder| ("vectors", Some(folder.as_os_str())));
 
-        let table = DeTable::parse_recoverable(text).0.into_inner();
         let values = addresses.into_iter().chain(paths).chain(vectors);
         let values = values.filter_map(|(key, value)| Some((value?, table.get(key)?.span())));
         let headers = table.get("headers").and_then(|headers| headers.get_ref().as_table());
