@@ -7,6 +7,7 @@ mod altered_replies;
 mod baseline;
 mod first_steps;
 mod formats;
+mod released;
 mod snapshots;
 mod stored_files;
 mod verify;
