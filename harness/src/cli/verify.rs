@@ -47,8 +47,8 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     let mut lines = Vec::new();
     if reasons.is_empty() {
         lines.push(format!("verified: {subject}"));
-        lines.push(format!("  proven: {}", list(&report.profiles.proven)));
-        lines.push(format!("  not proven: {}", list(&report.profiles.not_proven)));
+        lines.push(format!("  proven: {}", list(&report.judged_profiles().proven)));
+        lines.push(format!("  not proven: {}", list(&report.judged_profiles().not_proven)));
     } else {
         lines.push(format!("refused ({result}): {subject}"));
         lines.extend(reasons.iter().map(|reason| format!("  - {reason}")));

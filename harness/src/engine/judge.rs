@@ -116,14 +116,31 @@ pub(crate) fn result_of(checks: &[CheckReport], strict: bool, cut_short: bool) -
     }
 }
 
-/// A profile is proven if each of its checks passed, warned or was ruled out by the protocol.
+/// Whether a case showed what the check is about, and no `must` rule was broken.
+fn held(check: &CheckReport) -> bool {
+    check.verdict == Verdict::Pass || check.verdict == Verdict::Warn && check.cases > 0
+}
+
+/// The warnings that keep `profile` from being proven: all of its own, if no `must` check of it
+/// applies. Its `should` rules are then all that it claims.
+pub(crate) fn disproving_warnings<'a>(
+    checks: &'a [CheckReport],
+    profile: &str,
+) -> Vec<&'a CheckReport> {
+    let own = checks.iter().filter(|check| check.profile == profile);
+    let mut musts = own.clone().filter(|check| check.level == Level::Must);
+    let has_only_shoulds = musts.all(|check| check.skip == Some(Skip::RuledOut));
+    own.filter(|check| has_only_shoulds && check.verdict == Verdict::Warn).collect()
+}
+
+/// A profile is proven if each of its checks held or was ruled out by the protocol, and no warning
+/// disproves it.
 pub(crate) fn profiles_of(checks: &[CheckReport]) -> Profiles {
-    let held = |check: &CheckReport| {
-        check.verdict == Verdict::Pass || check.verdict == Verdict::Warn && check.cases > 0
-    };
     let is_proven = |name: &String| {
         let mut own = checks.iter().filter(|check| check.profile == *name);
-        own.clone().any(held) && own.all(|check| held(check) || check.skip == Some(Skip::RuledOut))
+        own.clone().any(held)
+            && own.all(|check| held(check) || check.skip == Some(Skip::RuledOut))
+            && disproving_warnings(checks, name).is_empty()
     };
     let names: BTreeSet<_> = checks.iter().map(|check| check.profile.clone()).collect();
     let (proven, not_proven) = names.into_iter().partition(is_proven);
@@ -201,6 +218,24 @@ mod tests {
         let checks = [skipped(&MUST, Skip::RuledOut, String::new())];
         assert_eq!(result_of(&checks, false, false), Outcome::Incomplete);
         assert_eq!(profiles_of(&checks).not_proven, ["core"]);
+    }
+
+    #[test]
+    fn a_warning_proves_a_profile_only_beside_a_must_rule_that_held() {
+        let (must, passing) = (MUST.in_profile("extra"), || Tally { cases: 1, ..Tally::default() });
+        let warned = |check| {
+            judged(check, with(Finding::new("case", "summary", "observed").warning(), passing()))
+        };
+        let is_proven =
+            |checks: &[CheckReport]| profiles_of(checks).proven.contains(&"extra".into());
+        assert!(is_proven(&[judged(&SHOULD, passing())]));
+        assert!(is_proven(&[warned(&SHOULD), judged(&must, passing())]));
+        assert!(is_proven(&[warned(&must)]));
+
+        assert!(!is_proven(&[warned(&SHOULD)]));
+        assert!(!is_proven(&[warned(&SHOULD), judged(&SHOULD, passing())]));
+        assert!(!is_proven(&[warned(&SHOULD), judged(&MUST, passing())]));
+        assert!(!is_proven(&[warned(&SHOULD), skipped(&must, Skip::RuledOut, String::new())]));
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub(crate) mod vectors;
 
 pub(crate) use check::{Check, Schedule, page_anchor};
 pub(crate) use job::Job;
-pub(crate) use judge::{checks_digest, profiles_of, result_of};
+pub(crate) use judge::{checks_digest, disproving_warnings, profiles_of, result_of};
 pub(crate) use plan::{Plan, Selection};
 #[cfg(feature = "reference")]
 pub(crate) use reference::{Defect, Quirks, Reference, ServeOptions, defect};

@@ -29,8 +29,9 @@ impl Badge {
 }
 
 fn proven(report: &Report) -> String {
-    let others: Vec<_> = report.profiles.proven.iter().filter(|name| *name != "core").collect();
-    let profiles = match others[..] {
+    let mut others = report.judged_profiles().proven;
+    others.retain(|name| name != "core");
+    let profiles = match &others[..] {
         [] => "core".into(),
         [other] => format!("core, {other}"),
         _ => format!("core + {} profiles", others.len()),

@@ -2,6 +2,7 @@
 
 use super::consistency::{contradictions, other_origin, recomputed};
 use super::{CheckReport, Outcome, Report, Skip, Verdict};
+use crate::engine::disproving_warnings;
 use crate::engine::generate::is_generator;
 use crate::text::{count, list, some_of};
 
@@ -49,7 +50,7 @@ pub(crate) fn sentence(report: &Report) -> String {
         |number: usize| format!("{number} of {}", count(report.checks.len() as u64, "check"));
     match Standing::of(report) {
         Standing::Proven => {
-            let Report { suite, profiles, .. } = report;
+            let (suite, profiles) = (&report.suite, report.judged_profiles());
             let noun = if profiles.proven.len() == 1 { "profile" } else { "profiles" };
             format!(
                 "Fails correctly in the {noun} {} of the {suite} suite.",
@@ -75,6 +76,13 @@ pub(crate) fn sentence(report: &Report) -> String {
             format!("This report contradicts itself: {}.", contradictions(report).join("; "))
         }
     }
+}
+
+/// Why `profile` is not proven, if a warning is the reason. A passing run does not make that plain.
+pub(super) fn disproof(report: &Report, profile: &str) -> Option<String> {
+    let warnings = disproving_warnings(&report.checks, profile);
+    let ids: Vec<_> = warnings.iter().map(|check| check.id.clone()).collect();
+    (!ids.is_empty()).then(|| format!("it rests on `should` rules, and {} warned", some_of(&ids)))
 }
 
 pub(super) fn failing(report: &Report) -> usize {

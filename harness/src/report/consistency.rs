@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{CheckReport, Outcome, Report, Skip, Verdict};
-use crate::engine::{SuiteDef, checks_digest, profiles_of, result_of};
+use crate::engine::{SuiteDef, checks_digest, result_of};
 use crate::suites;
 use crate::text::{list, some_of};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(super) fn recomputed(report: &Report) -> Outcome {
     result_of(&report.checks, report.run.strict, report.problem.is_some())
@@ -17,8 +19,9 @@ pub(super) fn contradictions(report: &Report) -> Vec<String> {
     if result != report.result {
         found.push(format!("its result is {}, but its checks give {result}", report.result));
     }
-    let profiles = profiles_of(&report.checks);
-    if profiles != report.profiles {
+    let profiles = report.judged_profiles();
+    // Another version may have had another rule for what proves a profile.
+    if profiles != report.profiles && report.wirefault == VERSION {
         found.push(format!(
             "its profiles are not those of its checks, which prove: {}",
             list(&profiles.proven)
@@ -67,7 +70,7 @@ fn contradiction_in(check: &CheckReport, required: &[String]) -> Option<&'static
 
 /// Another version may judge the same checks and vectors in another way.
 pub(super) fn other_origin(report: &Report) -> Option<String> {
-    let (ours, theirs) = (env!("CARGO_PKG_VERSION"), &report.wirefault);
+    let (ours, theirs) = (VERSION, &report.wirefault);
     if theirs != ours {
         Some(format!(
             "it was made by wirefault {theirs}, and this is {ours}; run the suite again, or verify with {theirs}"

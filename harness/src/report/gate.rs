@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Outcome, Report, Verdict, claim};
-use crate::engine::{profiles_of, result_of};
+use crate::engine::result_of;
 use crate::text::some_of;
 
 /// What a release gate asks for beyond a pass.
@@ -35,11 +35,14 @@ pub(crate) fn verify(report: &Report, demands: &Demands) -> (Outcome, Vec<String
         reasons.push(format!("it is for the suite {}, not {wanted}", report.suite));
     }
 
-    let proven = profiles_of(&report.checks).proven;
+    let proven = report.judged_profiles().proven;
     let required: BTreeSet<_> =
         demands.profiles.iter().map(String::as_str).chain(["core"]).collect();
     let unmet = required.into_iter().filter(|name| !proven.iter().any(|proven| proven == name));
-    reasons.extend(unmet.map(|name| format!("the profile {name} is not proven")));
+    reasons.extend(unmet.map(|name| match claim::disproof(report, name) {
+        Some(why) => format!("the profile {name} is not proven: {why}"),
+        None => format!("the profile {name} is not proven"),
+    }));
     reasons.extend(match (&demands.revision, &report.revision) {
         (Some(wanted), Some(actual)) if wanted != actual => {
             Some(format!("it is for the revision {actual}, not {wanted}"))

@@ -18,8 +18,8 @@ pub(crate) fn render(report: &Report) -> String {
         ("revision", report.revision.clone().unwrap_or_default()),
         ("result", report.result.to_string()),
         ("claim", claim::sentence(report)),
-        ("proven", list(&report.profiles.proven)),
-        ("notProven", list(&report.profiles.not_proven)),
+        ("proven", list(&report.judged_profiles().proven)),
+        ("notProven", list(&report.judged_profiles().not_proven)),
         ("seed", report.run.seed.to_string()),
         ("wirefault", report.wirefault.clone()),
     ];

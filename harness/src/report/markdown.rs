@@ -30,8 +30,8 @@ pub(crate) fn render(report: &Report) -> String {
         prose(&claim::sentence(report)),
     );
     let facts = [
-        ("Proven", Some(list(&report.profiles.proven))),
-        ("Not proven", Some(list(&report.profiles.not_proven))),
+        ("Proven", Some(list(&report.judged_profiles().proven))),
+        ("Not proven", Some(list(&report.judged_profiles().not_proven))),
         ("Checks", Some(format!("{}; {}", report.counts(), count(report.cases(), "case")))),
         ("Baseline", terminal::baseline_sentence(report)),
         ("Run", Some(format!("wirefault {}, seed {}", report.wirefault, report.run.seed))),

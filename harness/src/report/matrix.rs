@@ -58,7 +58,7 @@ impl<'a> Matrix<'a> {
         let mut table = vec![
             self.line(self.suite, |report| report.implementation.to_string()),
             self.line("result", |report| Standing::of(report).word().into()),
-            self.line("proven", |report| list(&report.profiles.proven)),
+            self.line("proven", |report| list(&report.judged_profiles().proven)),
         ];
         table.extend(self.rows.iter().map(|row| row.line(plain, |verdict| verdict.to_string())));
         let caveat =
@@ -71,7 +71,7 @@ impl<'a> Matrix<'a> {
             self.line("Check", |report| cell(&name_of(report))),
             self.line("---", |_| "---".into()),
             self.line("**Result**", |report| format!("**{}**", Standing::of(report).word())),
-            self.line("**Proven**", |report| prose(&list(&report.profiles.proven))),
+            self.line("**Proven**", |report| prose(&list(&report.judged_profiles().proven))),
             self.line("**Cases**", |report| report.cases().to_string()),
         ];
         table.extend(self.rows.iter().map(|row| row.line(cell, marked)));

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
-use super::{CheckReport, Implementation, Mismatch, Outcome, Report, Verdict};
+use super::{CheckReport, Implementation, Mismatch, Outcome, Profiles, Report, Verdict};
+use crate::engine::profiles_of;
 use crate::{Error, user_files};
 
 impl Report {
@@ -24,6 +25,11 @@ impl Report {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let file = if path.is_dir() { path.join("report.json") } else { path.into() };
         user_files::parse_versioned(&file, &user_files::read_text(&file)?, Self::FORMAT)
+    }
+
+    /// What its checks prove by this version's rule. The stored list may be that of a laxer one.
+    pub(crate) fn judged_profiles(&self) -> Profiles {
+        profiles_of(&self.checks)
     }
 
     pub(crate) fn count(&self, verdict: Verdict) -> usize {

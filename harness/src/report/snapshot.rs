@@ -20,7 +20,7 @@ impl Report {
         lines.sort();
         let heading = [
             format!("{}: {}", self.suite, self.result),
-            format!("proven: {}", list(&self.profiles.proven)),
+            format!("proven: {}", list(&self.judged_profiles().proven)),
             String::new(),
         ];
         heading.iter().chain(&lines).map(|line| plain(line.trim_end()) + "\n").collect()

@@ -139,9 +139,12 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
     ));
     lines.push(format!(
         "  proven: {}; not proven: {}",
-        list(&report.profiles.proven),
-        list(&report.profiles.not_proven)
+        list(&report.judged_profiles().proven),
+        list(&report.judged_profiles().not_proven)
     ));
+    lines.extend(report.judged_profiles().not_proven.iter().filter_map(|profile| {
+        Some(format!("  {profile} is not proven: {}", claim::disproof(report, profile)?))
+    }));
     lines.extend(baseline_sentence(report).map(|sentence| format!("  baseline: {sentence}")));
     lines.extend(claim::objections(report).iter().map(|reason| format!("  no claim: {reason}")));
     let page = out.join("report.html");
