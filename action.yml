@@ -6,7 +6,7 @@ branding:
 
 inputs:
   version:
-    description: The wirefault release to use, such as 0.1.0
+    description: The wirefault release to use, such as 0.2.0
     required: true
   suite:
     description: The suite to run. The configuration file may name it instead

@@ -11,7 +11,7 @@ case "$RUNNER_OS-$RUNNER_ARCH" in
     *) echo "wirefault has no binary for $RUNNER_OS on $RUNNER_ARCH" >&2 && exit 2 ;;
 esac
 if [[ ! $VERSION =~ ^v?[0-9]+\.[0-9]+\.[0-9]+[-+.0-9A-Za-z]*$ ]]; then
-    echo "the input 'version' must be a release, such as 0.1.0" >&2 && exit 2
+    echo "the input 'version' must be a release, such as 0.2.0" >&2 && exit 2
 fi
 
 folder="$RUNNER_TEMP/wirefault-${VERSION#v}"

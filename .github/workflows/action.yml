@@ -5,7 +5,7 @@ on:
   workflow_dispatch:
     inputs:
       version:
-        description: A released version, such as 0.1.0
+        description: A released version, such as 0.2.0
         required: true
 
 permissions:

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::WIREFAULT;
+use crate::common::{WIREFAULT, repository};
 use crate::workspace::{REPORT, Workspace, assert_conforms};
 
 #[test]
@@ -74,6 +74,53 @@ fn a_warning_is_refused_only_on_demand() {
     assert!(user.badge().starts_with("pass: core (") && user.badge().contains("warning"));
     user.run(&["verify", REPORT]).assert_exit(0);
     user.run(&["verify", REPORT, "--strict"]).assert_exit(1).assert_says("jcs/reject/i-json");
+}
+
+#[test]
+fn a_profile_of_should_rules_is_not_proven_by_a_warning() {
+    let user = Workspace::new();
+    let proves_it = |report: &Value| {
+        report["profiles"]["proven"].as_array().unwrap().contains(&json!("observability"))
+    };
+    let run = |defect: &[&str]| {
+        let filters = ["--filter", "mwp/observability/*", "--filter", "mwp/retry/unchanged"];
+        let target = ["--", WIREFAULT, "serve", "mwp"];
+        user.run(&[&["run", "mwp"], &filters[..], &target, defect].concat())
+    };
+    assert!(proves_it(&run(&[]).assert_exit(0).report));
+
+    let why = "observability is not proven: it rests on `should` rules, and mwp/observability/logs";
+    assert!(!proves_it(&run(&["--defect", "logs-token"]).assert_exit(0).assert_says(why).report));
+    user.run(&["verify", REPORT, "--require", "observability"]).assert_exit(3).assert_says(why);
+
+    // Version 0.1.0 listed it as proven. Its report was honest, and is shown by today's rule.
+    user.edit(REPORT, |report| report["profiles"]["proven"] = json!(["observability"]));
+    user.run(&["report", REPORT, "--format", "shields"]).assert_says("invalid report");
+    user.edit(REPORT, |report| report["wirefault"] = json!("0.1.0"));
+    user.run(&["report", REPORT, "--format", "shields"]).assert_says("other checks");
+    user.run(&["verify", REPORT, "--require", "observability"]).assert_exit(3).assert_says(why);
+    user.run(&["report", REPORT, "--format", "markdown"]).assert_says("**Proven:** none");
+    user.run(&["report", REPORT, "--format", "html"]).assert_says("no profile</span>");
+    user.run(&["report", REPORT, REPORT, "--format", "markdown"])
+        .assert_says("| **Proven** | none | none |");
+}
+
+#[test]
+fn a_report_of_an_earlier_release_is_refused_for_its_age_and_not_called_false() {
+    let stored = repository().join("harness/tests/reporting/format-1/report.json");
+    let user = Workspace::new();
+    let red = user.run(&["verify", stored.to_str().unwrap()]);
+    red.assert_exit(1).assert_says("failed: jcs/").assert_says("made by wirefault 0.1.0");
+
+    // It has fewer checks than today's suite, and so another digest.
+    user.whole_jcs(&[], &[]);
+    user.edit(REPORT, |report| {
+        report["checks"].as_array_mut().unwrap().pop();
+        (report["wirefault"], report["checksDigest"]) = (json!("0.1.0"), json!("sha256:00"));
+    });
+    let green = user.run(&["verify", REPORT]);
+    green.assert_exit(3).assert_says("run the suite again, or verify with 0.1.0");
+    assert!(![red, green].iter().any(|run| run.output.contains("contradicts")));
 }
 
 #[test]
