@@ -1,8 +1,9 @@
 """A wirefault adapter for an MWP library: one JSON request a line in, one reply a line out.
 
-It works as it is, because `verify` asks wirefault's reference library. Make it call yours, name
-that in IMPLEMENTATION, and delete the stand-in. Stdout is for replies only; log to stderr.
-`canonicalize`, `validate` and `admit` are optional operations that each prove one more profile.
+It works as it is, because `verify` and `admit` ask wirefault's reference library. Make them call
+yours, name that in IMPLEMENTATION, and delete the stand-in. If yours has no Admission, take `admit`
+out of OPERATIONS. `canonicalize` and `validate` are further operations that each prove one more
+profile. Stdout is for replies only; log to stderr.
 """
 
 import json
@@ -12,6 +13,7 @@ from base64 import b64decode, b64encode
 from typing import Any
 
 IMPLEMENTATION = {"name": "stand-in from wirefault init", "version": "0"}
+OPERATIONS = ["verify", "admit"]
 STAND_IN = subprocess.Popen(
     ["wirefault", "serve", "mwp-sdk"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
 )
@@ -21,12 +23,61 @@ class RejectedError(Exception):
     """Its argument is what the library would put on the wire: {"code": ..., "message": ...}."""
 
 
+class AdmissionLog:
+    """Plays back one `admit` request, and records what the library asks. Answers are dictionaries
+    with a `status`, and with `record` (bytes) and `authenticatedService` if they hold a record."""
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.request = request
+        self.calls: list[dict[str, str]] = []
+
+    def lookup(self, organization_id: str, signing_hash: str) -> dict[str, Any]:
+        key = {"organizationId": organization_id, "signingHash": signing_hash}
+        self.calls.append({"call": "lookup", **key})
+        return self.decoded(self.request["lookup"])
+
+    def trusted_context(self) -> dict[str, Any]:
+        self.calls.append({"call": "trusted-context"})
+        return dict(self.request["trustedContext"] or {})
+
+    def append(self, organization_id: str, signing_hash: str, record: bytes) -> dict[str, Any]:
+        key = {"organizationId": organization_id, "signingHash": signing_hash}
+        self.calls.append({"call": "append", **key, "record": b64encode(record).decode()})
+        return self.decoded(self.request["append"] or {"status": "unavailable"})
+
+    @staticmethod
+    def decoded(answer: dict[str, Any]) -> dict[str, Any]:
+        return {**answer, "record": b64decode(answer["record"])} if "record" in answer else answer
+
+
 def verify(kind: str, document: bytes, registry: bytes) -> str:
     """Runs the six stages on the exact bytes of a Signed Document, and gives its signing hash."""
     reply = ask_stand_in(op="verify", kind=kind, document=document, registry=registry)
     if not reply["ok"]:
         raise RejectedError(reply["error"])
     return str(reply["signingHash"])
+
+
+def admit(kind: str, document: bytes, registry: bytes, mode: str, log: AdmissionLog) -> bytes:
+    """Runs `first-admission` or `historical-replay`, and gives the validated record.
+
+    Hand `log` to your library as its Admission Log and its trusted context. The stand-in is another
+    process, so its calls are repeated on `log` here.
+    """
+    script = {name: log.request[name] for name in ("trustedContext", "lookup", "append")}
+    reply = ask_stand_in(
+        op="admit", kind=kind, document=document, registry=registry, mode=mode, **script
+    )
+    for call in reply["calls"]:
+        if call["call"] == "lookup":
+            log.lookup(call["organizationId"], call["signingHash"])
+        elif call["call"] == "append":
+            log.append(call["organizationId"], call["signingHash"], b64decode(call["record"]))
+        else:
+            log.trusted_context()
+    if not reply["ok"]:
+        raise RejectedError(reply["error"])
+    return b64decode(reply["record"])
 
 
 def ask_stand_in(**request: object) -> dict[str, Any]:
@@ -39,12 +90,16 @@ def ask_stand_in(**request: object) -> dict[str, Any]:
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     if request["op"] == "hello":
-        return {"ok": True, "implementation": IMPLEMENTATION, "ops": ["verify"]}
+        return {"ok": True, "implementation": IMPLEMENTATION, "ops": OPERATIONS}
     document, registry = b64decode(request["document"]), b64decode(request["registry"])
+    log = AdmissionLog(request)
     try:
-        return {"ok": True, "signingHash": verify(request["kind"], document, registry)}
+        if request["op"] == "verify":
+            return {"ok": True, "signingHash": verify(request["kind"], document, registry)}
+        record = admit(request["kind"], document, registry, request["mode"], log)
+        return {"ok": True, "record": b64encode(record).decode(), "calls": log.calls}
     except RejectedError as rejection:
-        return {"ok": False, "error": rejection.args[0]}
+        return {"ok": False, "error": rejection.args[0], "calls": log.calls}
     except Exception as crash:  # noqa: BLE001 (anything but a rejection is reported as a crash)
         return {"ok": False, "crash": repr(crash)}
 

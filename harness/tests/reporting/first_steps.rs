@@ -1,5 +1,7 @@
 //! `init`, `doctor`, completions and colour.
 
+use serde_json::json;
+
 use crate::common::suites;
 use crate::common::{WIREFAULT, run, wirefault};
 use crate::workspace::{Workspace, assert_conforms};
@@ -16,6 +18,9 @@ fn every_skeleton_passes_its_suite() {
         let report = user.json("wirefault-report/report.json");
         assert_eq!(report["suite"], suite);
         assert!(report["profiles"]["proven"].as_array().unwrap().contains(&"core".into()));
+        if suite == "mwp-sdk" {
+            assert_eq!(report["profiles"]["proven"], json!(["admission", "admission-log", "core"]));
+        }
         if suite.ends_with("-client") {
             assert_eq!(report["profiles"]["proven"][1], "recovery");
         }

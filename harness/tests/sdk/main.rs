@@ -1,5 +1,6 @@
 //! End-to-end tests of the `mwp-sdk` and `jcs` suites.
 
+mod admission_log;
 #[path = "../common/mod.rs"]
 mod common;
 mod generators;

@@ -98,7 +98,12 @@ pub(crate) const BINDINGS: [&str; 5] =
 
 /// The validated record.
 pub(crate) fn admit(verified: &Verified, admission: &Admission) -> Result<Vec<u8>, Rejection> {
-    let answer = consult_log(verified, admission)?;
+    let mut answer = &admission.lookup;
+    if is_new(admission.mode, answer)? {
+        prepare(verified, admission.trusted_context.as_ref())?;
+        answer = admission.append.as_ref().ok_or_else(|| reject("the append was not answered"))?;
+        check_appended(answer)?;
+    }
     let record = parse_record(answer)?;
     check_bindings(verified, &record, &BINDINGS)?;
     check_service(answer, &record)?;
@@ -106,28 +111,32 @@ pub(crate) fn admit(verified: &Verified, admission: &Admission) -> Result<Vec<u8
     Ok(record.to_bytes())
 }
 
-/// The answer whose record decides.
-pub(crate) fn consult_log<'a>(
-    verified: &Verified,
-    admission: &'a Admission,
-) -> Result<&'a LogAnswer, Rejection> {
-    match (admission.lookup.status, admission.mode) {
-        (LogStatus::Found, _) => return Ok(&admission.lookup),
-        (LogStatus::AuthoritativeAbsence, Mode::FirstAdmission) => {}
+/// Whether the lookup's answer calls for a new record, rather than giving one.
+pub(crate) fn is_new(mode: Mode, lookup: &LogAnswer) -> Result<bool, Rejection> {
+    match (lookup.status, mode) {
+        (LogStatus::Found, _) => Ok(false),
+        (LogStatus::AuthoritativeAbsence, Mode::FirstAdmission) => Ok(true),
         (LogStatus::AuthoritativeAbsence, Mode::HistoricalReplay) => {
-            return Err(reject("the record is missing"));
+            Err(reject("the record is missing"))
         }
-        (status, _) => return Err(reject(format!("the lookup ended as {status:?}"))),
+        (status, _) => Err(reject(format!("the lookup ended as {status:?}"))),
     }
-    let context =
-        admission.trusted_context.as_ref().ok_or_else(|| reject("there is no trusted context"))?;
-    check_accepted_at(verified, &candidate(verified, context))?;
-    match &admission.append {
-        Some(answer @ LogAnswer { status: LogStatus::Committed | LogStatus::Existing, .. }) => {
-            Ok(answer)
-        }
-        Some(answer) => Err(reject(format!("the append ended as {:?}", answer.status))),
-        None => Err(reject("the append was not answered")),
+}
+
+/// The candidate, if it is fit to be appended.
+pub(crate) fn prepare(
+    verified: &Verified,
+    context: Option<&TrustedContext>,
+) -> Result<Json, Rejection> {
+    let record = candidate(verified, context.ok_or_else(|| reject("there is no trusted context"))?);
+    check_accepted_at(verified, &record)?;
+    conforming(record)
+}
+
+pub(crate) fn check_appended(answer: &LogAnswer) -> Result<(), Rejection> {
+    match answer.status {
+        LogStatus::Committed | LogStatus::Existing => Ok(()),
+        status => Err(reject(format!("the append ended as {status:?}"))),
     }
 }
 
@@ -145,6 +154,10 @@ pub(crate) fn candidate(verified: &Verified, context: &TrustedContext) -> Json {
 pub(crate) fn parse_record(answer: &LogAnswer) -> Result<Json, Rejection> {
     let record = stages::parse(answer.record.as_deref().unwrap_or_default())
         .map_err(|error| reject(format!("record: {}", error.reason)))?;
+    conforming(record)
+}
+
+fn conforming(record: Json) -> Result<Json, Rejection> {
     let conforms = schema::wire("first-admission-record").check(&record);
     conforms.map(|()| record).map_err(|violation| reject(format!("record: {violation}")))
 }

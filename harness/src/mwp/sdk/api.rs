@@ -27,6 +27,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use super::admission_log::AdmissionLog;
 #[cfg(feature = "reference")]
 pub use super::reference::reference;
 pub use crate::mwp::oracle::Principal;
@@ -70,6 +71,18 @@ pub trait Adapter: Send + Sync + 'static {
         let _ = (kind, document, registry, admission);
         Err(Refusal::unsupported("`admit` is not implemented"))
     }
+
+    /// Implement this instead of [`admit`](Self::admit) to prove the `admission-log` profile too:
+    /// pass each call that the library makes to its log or its trusted context on to `log`.
+    fn admit_with_log(
+        &self,
+        kind: &str,
+        document: &[u8],
+        registry: &[u8],
+        log: &AdmissionLog,
+    ) -> Result<Vec<u8>, Refusal> {
+        self.admit(kind, document, registry, log.script())
+    }
 }
 
 /// A method of [`Adapter`].
@@ -83,7 +96,7 @@ pub enum Operation {
     Validate,
     /// [`Adapter::verify`].
     Verify,
-    /// [`Adapter::admit`].
+    /// [`Adapter::admit`] or [`Adapter::admit_with_log`].
     Admit,
 }
 

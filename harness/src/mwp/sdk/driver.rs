@@ -7,11 +7,10 @@ use super::case::Case;
 use super::checks::{self, Method};
 use super::generators::Run;
 use super::link::Source;
-use super::protocol::Reply;
 use super::release::{self, Release};
-use super::session::{Answer, Session};
+use super::session::Session;
 use super::tester::Tester;
-use super::{collapse, fixture, judge, vectors};
+use super::{calls, collapse, fixture, judge, offers, reasons, vectors};
 use crate::Error;
 use crate::engine::secrets::Secrets;
 use crate::engine::{
@@ -74,22 +73,6 @@ fn start(
     Ok(AdapterDriver { tester, core, release, secrets, _hooks: hooks })
 }
 
-/// Whether a forged signature is rejected with an `audit` member, and what went wrong in asking.
-fn gives_audit(tester: &mut Tester) -> (bool, Tally) {
-    let mut tally = Tally::default();
-    for forged in &vectors::of("mwp-sdk/verify/signature") {
-        let (answer, trouble) = tester.recall(forged);
-        tally.merge(trouble);
-        if let Answer::Reply(Reply::Rejected { stage, .. }) = answer {
-            let why = "the adapter gives no `audit` member when it rejects a forged signature";
-            tally.not_offered = stage.is_none().then(|| why.into());
-            return (stage.is_some(), tally);
-        }
-    }
-    tally.unproven.insert("no forged signature was rejected, so no `audit` member was seen".into());
-    (false, tally)
-}
-
 impl AdapterDriver {
     fn tester(&self) -> MutexGuard<'_, Tester> {
         self.tester.lock().unwrap_or_else(PoisonError::into_inner)
@@ -121,10 +104,7 @@ impl Driver for AdapterDriver {
 
     fn run(&self, job: &Job) -> Tally {
         let tester = &mut *self.tester();
-        let (can_run, probe) = match job.check.profile {
-            "audit" => gives_audit(tester),
-            _ => (true, Tally::default()),
-        };
+        let (can_run, probe) = offers::profile(tester, job.check.profile);
         let release = || self.release.as_ref().expect("the check is offered");
         let own = match checks::entry(job.check).method {
             _ if !can_run => Tally::default(),
@@ -136,6 +116,12 @@ impl Driver for AdapterDriver {
                 generator(Run { tester, job, release, review: None })
             }
             Method::Release(cases) => tester.run_all(&job.cases(|| cases(release()))),
+            Method::ReleaseWithCalls(cases) => with_calls(tester, &job.cases(|| cases(release()))),
+            Method::Calls(grade) => {
+                let cases = job.cases(|| vectors::under("mwp-sdk/admission/"));
+                one_finding_per_answer(tester.review(&cases, grade))
+            }
+            Method::Reasons => reasons::run(tester, job.cases(reasons::causes)),
             Method::Derived(cases) => {
                 let release = release();
                 let mut doubts = Tally::default();
@@ -191,6 +177,19 @@ impl Driver for AdapterDriver {
         };
         vec![Step { name: "hello", outcome: Ok(listed) }, Step { name: "valid request", outcome }]
     }
+}
+
+/// The official runner checks the calls too, so a result without them says that it lacks them.
+fn with_calls(tester: &mut Tester, cases: &[Case]) -> Tally {
+    let mut tally = tester.run_all(cases);
+    let (gives_calls, mut of_calls) = offers::profile(tester, "admission-log");
+    if gives_calls {
+        of_calls.merge(one_finding_per_answer(tester.review(cases, calls::sequence_and_candidate)));
+    }
+    let unseen = of_calls.not_offered.take();
+    tally.notes.extend(unseen.map(|why| format!("only the results were checked: {why}")));
+    tally.merge(Tally { cases: 0, ..of_calls });
+    tally
 }
 
 /// A case named `kind/fault` that fails alike for several kinds is one mistake.

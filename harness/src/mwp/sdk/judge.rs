@@ -1,5 +1,7 @@
 //! Compares an adapter's answer with a case's expectation.
 
+use serde_json::json;
+
 use super::api::Operation;
 use super::case::{Case, Expect, Success};
 use super::protocol::{Reply, Request, plain_text};
@@ -58,7 +60,7 @@ pub(super) fn outcome(case: &Case, answer: &Answer) -> Tally {
 /// where the code is wrong already, which [`outcome`] reports.
 pub(super) fn protected_stage(case: &Case, answer: &Answer) -> Tally {
     let mut tally = Tally::default();
-    if let Answer::Reply(Reply::Rejected { error, stage: Some(given) }) = answer
+    if let Answer::Reply(Reply::Rejected { error, stage: Some(given), .. }) = answer
         && let Some(wanted) = case.expect.stage()
         && error.member("code").and_then(Json::as_str) == wanted.wire_code()
     {
@@ -164,7 +166,10 @@ fn describe_request(request: &Request) -> String {
                     })
                 });
             let (kind, registry) = (presented.kind.name(), readable(&presented.registry));
-            format!("admit {kind}, {:?}{}\nRegistry {registry}", admission.mode, log.concat())
+            let context = admission.trusted_context.as_ref();
+            let context = context.map_or(String::new(), |own| format!(" with {}", json!(own)));
+            let (mode, log) = (admission.mode, log.concat());
+            format!("admit {kind}, {mode:?}{context}{log}\nRegistry {registry}")
         }
     }
 }
@@ -185,7 +190,7 @@ pub(super) fn describe_answer(case: &Case, answer: &Answer) -> String {
                 }
             }
         }
-        Answer::Reply(Reply::Rejected { error, stage }) => {
+        Answer::Reply(Reply::Rejected { error, stage, .. }) => {
             let stage = stage.as_ref().map_or(String::new(), |stage| format!(" at stage {stage}"));
             format!("rejected{stage}: {}", plain_text(error))
         }

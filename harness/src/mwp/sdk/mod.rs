@@ -3,7 +3,9 @@
 //! A [`case::Case`] is one request in exact bytes with its expected result. [`fixture`] builds one
 //! from faults, and [`tester::Tester::run`] sends it and judges the reply.
 
+mod admission_log;
 pub mod api;
+mod calls;
 mod case;
 mod checks;
 mod collapse;
@@ -14,7 +16,9 @@ mod generators;
 mod golden;
 mod judge;
 mod link;
+mod offers;
 mod protocol;
+mod reasons;
 #[cfg(feature = "reference")]
 mod reference;
 pub(crate) mod release;

@@ -1,11 +1,12 @@
 //! The messages of the adapter protocol (`schemas/adapter.schema.json`).
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::api::{Adapter, Admission, Description, Operation};
+use super::api::{Adapter, Admission, AdmissionLog, Description, Operation};
 use crate::json::Json;
 use crate::json::payload;
 use crate::mwp::oracle::Kind;
@@ -84,7 +85,10 @@ pub(crate) enum Reply {
     Accepted(Json),
     Rejected {
         error: Json,
+        /// Of the protected diagnostic.
         stage: Option<String>,
+        reason: Option<String>,
+        calls: Option<Json>,
     },
     Crashed(String),
     Unsupported(String),
@@ -105,9 +109,12 @@ impl Reply {
             (Some(Json::Bool(true)), ..) => Err("has `ok` true beside a failure".into()),
             (Some(Json::Bool(false)), Some(crash), ..) => Ok(Self::Crashed(crash)),
             (Some(Json::Bool(false)), _, Some(why), _) => Ok(Self::Unsupported(why)),
-            (Some(Json::Bool(false)), _, _, Some(error)) => {
-                Ok(Self::Rejected { error: error.clone(), stage: text("/audit/stage") })
-            }
+            (Some(Json::Bool(false)), _, _, Some(error)) => Ok(Self::Rejected {
+                error: error.clone(),
+                stage: text("/audit/stage"),
+                reason: text("/audit/reason").filter(|reason| !reason.is_empty()),
+                calls: given("/calls").cloned(),
+            }),
             (Some(Json::Bool(false)), ..) => {
                 Err("has none of `error`, `crash` and `unsupported`".into())
             }
@@ -122,6 +129,69 @@ impl Reply {
         let text = |pointer| reply.get(pointer).map(plain_text).unwrap_or_default();
         let known = ops.iter().filter_map(|op| Operation::deserialize(op.to_value()).ok());
         Ok(Description::new(text("/implementation/name"), text("/implementation/version"), known))
+    }
+}
+
+/// One thing that a library asked of its Admission Log or its trusted context.
+pub(super) enum Call {
+    Lookup(LogKey),
+    TrustedContext,
+    /// With the record.
+    Append(LogKey, Vec<u8>),
+}
+
+pub(super) struct LogKey {
+    pub organization_id: String,
+    pub signing_hash: String,
+}
+
+impl Call {
+    /// Reads a reply's `calls`. Those of later versions are passed over. A missing member counts as
+    /// empty, since the library may have passed nothing.
+    pub fn list(calls: &Json) -> Option<Vec<Self>> {
+        let mut list = Vec::new();
+        for call in calls.as_array()? {
+            let text = |name| call.member(name).and_then(Json::as_str).unwrap_or_default();
+            let key = LogKey {
+                organization_id: text("organizationId").into(),
+                signing_hash: text("signingHash").into(),
+            };
+            match call.member("call")?.as_str()? {
+                "lookup" => list.push(Self::Lookup(key)),
+                "trusted-context" => list.push(Self::TrustedContext),
+                "append" => list.push(Self::Append(key, payload::decode(text("record"))?)),
+                _ => {}
+            }
+        }
+        Some(list)
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Lookup(_) => "lookup",
+            Self::TrustedContext => "trusted-context",
+            Self::Append(..) => "append",
+        }
+    }
+
+    pub fn is_lookup(&self) -> bool {
+        matches!(self, Self::Lookup(_))
+    }
+
+    pub fn key(&self) -> Option<&LogKey> {
+        match self {
+            Self::Lookup(key) | Self::Append(key, _) => Some(key),
+            Self::TrustedContext => None,
+        }
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())?;
+        self.key().map_or(Ok(()), |key| {
+            write!(formatter, " {} {}", key.organization_id, key.signing_hash)
+        })
     }
 }
 
@@ -152,6 +222,7 @@ fn call(adapter: &dyn Adapter, request: &Value) -> Value {
         let Description { implementation, operations } = adapter.describe();
         return json!({"ok": true, "implementation": implementation, "ops": operations});
     }
+    let mut calls = None;
     let outcome = match Request::deserialize(request) {
         Err(error) => return json!({"ok": false, "unsupported": format!("not a request: {error}")}),
         Ok(Request::Canonicalize { document }) => adapter
@@ -164,13 +235,17 @@ fn call(adapter: &dyn Adapter, request: &Value) -> Value {
             .verify(kind.name(), &document, &registry)
             .map(|hash| json!({"signingHash": hash})),
         Ok(Request::Admit { presented: Presented { kind, document, registry }, admission }) => {
-            adapter
-                .admit(kind.name(), &document, &registry, &admission)
-                .map(|record| json!({"record": payload::encode(&record)}))
+            let log = AdmissionLog::new(*admission);
+            let outcome = adapter.admit_with_log(kind.name(), &document, &registry, &log);
+            calls = log.take_calls();
+            outcome.map(|record| json!({"record": payload::encode(&record)}))
         }
     };
     let is_ok = outcome.is_ok();
     let mut reply = outcome.unwrap_or_else(|refusal| refusal.0);
     reply["ok"] = is_ok.into();
+    if let Some(calls) = calls {
+        reply["calls"] = calls.into();
+    }
     reply
 }

@@ -8,6 +8,7 @@ use super::api::Description;
 use super::link::{Link, Silence, Source, excerpt};
 use super::protocol::{Reply, Request};
 use crate::engine::{StartError, interrupt};
+use crate::json::Json;
 
 /// Each hang costs a whole timeout, so this many end the run.
 const MOST_HANGS: u32 = 8;
@@ -33,6 +34,21 @@ impl Answer {
     /// The library accepted or rejected the request.
     pub fn is_decision(&self) -> bool {
         matches!(self, Self::Reply(Reply::Accepted(_) | Reply::Rejected { .. }))
+    }
+
+    pub fn is_acceptance(&self) -> bool {
+        matches!(self, Self::Reply(Reply::Accepted(_)))
+    }
+
+    /// The `calls` of a reply to `admit`.
+    pub fn calls(&self) -> Option<&Json> {
+        match self {
+            Self::Reply(Reply::Accepted(reply)) => {
+                reply.member("calls").filter(|calls| **calls != Json::Null)
+            }
+            Self::Reply(Reply::Rejected { calls, .. }) => calls.as_ref(),
+            _ => None,
+        }
     }
 }
 

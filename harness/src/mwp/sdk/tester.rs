@@ -4,14 +4,13 @@
 use std::collections::HashMap;
 
 use super::api::Operation;
-use super::case::{Case, Expect};
+use super::case::Case;
 use super::protocol::Reply;
 use super::session::{Answer, Session};
 use super::{fixture, judge};
 use crate::engine::{Finding, Tally};
 
-/// Grades one side of an answer: [`judge::outcome`], [`judge::protected_stage`] or
-/// [`judge::public_error`].
+/// Grades one side of an answer, such as [`judge::protected_stage`].
 pub(super) type Grade = fn(&Case, &Answer) -> Tally;
 
 pub(super) struct Tester {
@@ -82,18 +81,14 @@ impl Tester {
         Some(finding.exchange("hello", detail, "its description").saving(&last.to_value()))
     }
 
-    /// Grades another side of the rejections among `cases`. A wrong outcome is left to the check
+    /// Grades another side of the answers to `cases`. A wrong outcome is left to the check
     /// that has reported it, but a crash that no check has seen is never dropped.
     pub fn review(&mut self, cases: &[Case], grade: Grade) -> Tally {
         let review = |case: &Case| {
             let (answer, trouble) = self.recall(case);
             [grade(case, &answer), trouble].into_iter().collect::<Tally>()
         };
-        cases
-            .iter()
-            .filter(|case| matches!(case.expect, Expect::Reject { .. }))
-            .map(review)
-            .collect()
+        cases.iter().map(review).collect()
     }
 
     /// The earlier answer to `case`, or else a new one; and what went wrong in getting it.
@@ -125,7 +120,7 @@ impl Tester {
             self.mishaps.unproven.insert(format!("a plain, valid `{operation}` failed: {what}"));
             answer = self.session.send(&twin.request);
         }
-        let doubt = (!matches!(answer, Answer::Reply(Reply::Accepted(_)))).then(|| {
+        let doubt = (!answer.is_acceptance()).then(|| {
             let answer = judge::describe_answer(&twin, &answer);
             format!("a plain, valid `{operation}` was not accepted, so rejections prove nothing: {answer}")
         });

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::api::Operation;
 use super::case::{Case, Expect};
 use crate::engine::vectors::{self, Embedded};
 
@@ -52,6 +53,8 @@ pub(super) fn check(check: &str, text: &str) -> Result<(), String> {
         let reviews = check.contains("/audit") || check.starts_with("mwp-sdk/error/");
         if check.contains("/collapse/") && !collapses(case) {
             Err(problem("a collapse check takes only cases that give AUTH_INVALID_SIGNATURE"))
+        } else if check.contains("/admission-log") && case.request.operation() != Operation::Admit {
+            Err(problem("this check takes only `admit` cases"))
         } else if reviews && case.expect.stage().is_none() {
             Err(problem("this check takes only rejected `verify` and `admit` cases"))
         } else {

@@ -27,10 +27,16 @@ pub(super) enum Method {
     Cases(fn() -> Vec<Case>),
     /// Grades the outcome of cases that need the official release.
     Release(fn(&Release) -> Vec<Case>),
-    /// The same for cases that are built from its documents, which the oracle must confirm.
+    /// The same, and their calls to the Admission Log where the adapter gives those.
+    ReleaseWithCalls(fn(&Release) -> Vec<Case>),
+    /// Grades the outcome of cases built from its documents, which the oracle must confirm.
     Derived(fn(&Release) -> Vec<Case>),
     /// Grades another side of every rejected `verify` and `admit` vector.
     Review(Grade),
+    /// Grades the `calls` of every `admit` vector.
+    Calls(Grade),
+    /// Compares the protected reasons of different causes.
+    Reasons,
     /// Compares the public errors of these cases.
     Collapse(fn() -> Vec<Case>),
     /// Grades generated cases, after any saved ones.

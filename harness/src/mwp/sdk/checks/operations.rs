@@ -2,7 +2,7 @@
 
 use super::Operation::{Admit, Canonicalize, Validate, Verify};
 use super::{Check, Entry, Method, from_vectors};
-use crate::mwp::sdk::{judge, vectors};
+use crate::mwp::sdk::{calls, judge, vectors};
 
 pub(super) static CHECKS: &[Entry] = &[
 Entry { check: Check::must("mwp-sdk/canonicalize/bytes", &["MWP-FND-006", "MWP-EVT-012"], "Every value in the data model gets its RFC 8785 bytes, each number rounded to binary64.", "Convert every number to binary64 first, large integers too.").in_profile("canonicalize"), needs: Canonicalize, method: Method::Cases(vectors::canonical_for_mwp) },
@@ -55,5 +55,38 @@ pub(super) static REVIEWS: &[Entry] = &[
         .in_profile("audit"),
         needs: Verify,
         method: Method::Review(judge::protected_stage),
+    },
+    Entry {
+        check: Check::must(
+            "mwp-sdk/audit/reason",
+            &["MWP-SDV-018", "MWP-ADM-012"],
+            "The protected diagnostic gives the specific reason, not one for the whole stage.",
+            "Record which check failed, such as an unknown key, a missing record or a wrong binding.",
+        )
+        .in_profile("audit-reason"),
+        needs: Verify,
+        method: Method::Reasons,
+    },
+    Entry {
+        check: Check::must(
+            "mwp-sdk/admission-log/calls",
+            &["MWP-ADM-003", "MWP-ADM-004", "MWP-ADM-005", "MWP-ADM-006", "MWP-ADM-008"],
+            "A verified document is looked up by Organization and signing hash, and only an authoritative absence in first admission leads to a trusted context and an append.",
+            "Verify, look up, and go on only if the log proves absence. Check the candidate before you append it.",
+        )
+        .in_profile("admission-log"),
+        needs: Admit,
+        method: Method::Calls(calls::sequence),
+    },
+    Entry {
+        check: Check::must(
+            "mwp-sdk/admission-log/candidate",
+            &["MWP-ADM-001", "MWP-ADM-002", "MWP-ADM-006"],
+            "The appended record holds exactly what the six stages established and what the trusted context gave.",
+            "Copy the context's three members as they are spelled, beside the version and the five bindings.",
+        )
+        .in_profile("admission-log"),
+        needs: Admit,
+        method: Method::Calls(calls::candidate),
     },
 ];

@@ -43,12 +43,12 @@ pub(super) static CHECKS: &[Entry] = &[
         check: Check::must(
             "mwp-sdk/release/admission",
             &["MWP-EXT-012", "MWP-EXT-013"],
-            "All 30 official Admission evaluations get their stated result.",
+            "All 30 official Admission evaluations get their stated result, by the right calls to the log if the adapter shows them.",
             "Compare the failing evaluation with its entry in admission/manifest.json.",
         )
         .in_profile("release"),
         needs: Admit,
-        method: Method::Release(evaluations::admission),
+        method: Method::ReleaseWithCalls(evaluations::admission),
     },
     Entry {
         check: Check::must(

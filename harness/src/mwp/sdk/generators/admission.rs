@@ -13,6 +13,7 @@ use crate::engine::generate::Generated;
 use crate::mwp::faults::{self, Edit, Fault, Target};
 use crate::mwp::oracle::Stage;
 use crate::mwp::sdk::api::{LogStatus, Mode, TrustedContext};
+use crate::mwp::sdk::calls;
 use crate::mwp::sdk::case::Case;
 use crate::mwp::sdk::fixture::{Fixture, log_answer};
 use crate::mwp::sdk::protocol::Request;
@@ -138,6 +139,10 @@ impl Generated for Script {
         simpler.extend(times.map(|accepted_at| Self { accepted_at, ..self.clone() }));
         simpler
     }
+}
+
+pub(in crate::mwp::sdk) fn admission_log(run: Run) -> Tally {
+    admission(Run { review: Some(calls::sequence_and_candidate), ..run })
 }
 
 pub(in crate::mwp::sdk) fn admission(run: Run) -> Tally {

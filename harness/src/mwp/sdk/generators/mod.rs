@@ -6,7 +6,7 @@ mod values;
 
 use proptest::prelude::*;
 
-pub(super) use admission::admission;
+pub(super) use admission::{admission, admission_log};
 pub(super) use history::registry;
 pub(super) use values::{canonical_for_mwp, canonical_for_rfc, outside_data_model};
 
@@ -29,7 +29,7 @@ pub(super) struct Run<'a> {
     pub job: &'a Job<'a>,
     /// Only for checks of the `release` profile.
     pub release: Option<&'a Release>,
-    /// Grades another side of each rejection, instead of the outcome.
+    /// Grades another side of each answer, instead of the outcome.
     pub review: Option<Grade>,
 }
 

@@ -6,7 +6,7 @@ use super::{Files, clauses, fault, signatures};
 use crate::mwp::faults::{self, Edit, Target};
 use crate::mwp::oracle::Stage;
 use crate::mwp::sdk::api::LogStatus::{self, *};
-use crate::mwp::sdk::api::{Admission, LogAnswer, Mode};
+use crate::mwp::sdk::api::{Admission, LogAnswer, Mode, TrustedContext};
 use crate::mwp::sdk::case::{Case, Expect};
 use crate::mwp::sdk::fixture::{Fixture, log_answer};
 use crate::mwp::sdk::protocol::{Presented, Request};
@@ -94,12 +94,17 @@ impl Script {
         self
     }
 
-    /// The trusted context gives the time of the edited record, and the log commits that record.
-    fn accepted_as_edited(mut self) -> Self {
+    /// The trusted context gives the members of the edited record, and the log commits that record.
+    fn accepted_as_edited(self) -> Self {
         let record: serde_json::Value = serde_json::from_slice(&self.edited).unwrap();
-        let context = self.admission.trusted_context.as_mut().unwrap();
-        context.trusted_accepted_at = record["trustedAcceptedAt"].as_str().unwrap().into();
-        self.append(Committed)
+        let members = ["admissionRecordId", "trustedAcceptedAt", "acceptedBy"];
+        let context = members.into_iter().map(|name| (name, record[name].clone())).collect();
+        let context: TrustedContext = serde_json::from_value(context).unwrap();
+        let mut script = self.append(Committed);
+        let answer = script.admission.append.as_mut().unwrap();
+        answer.authenticated_service = Some(context.accepted_by.clone());
+        script.admission.trusted_context = Some(context);
+        script
     }
 
     fn self_anchored(mut self) -> Self {
@@ -134,9 +139,31 @@ fn first() -> Vec<Case> {
         set("/trustedAcceptedAt", r#""${time+1}""#),
     ];
     let winner = || Script::new(&Fixture::command(), &winner);
+    // Nothing in a candidate may be a constant, or be normalized.
+    let organization = r#""HTTPS://Other.example/%7e""#;
+    let renamed = [
+        set("/admissionRecordId", r#""URN:wirefault:Record:%32""#),
+        set("/acceptedBy/id", r#""URN:wirefault:Service:%32""#),
+        set("/organizationId", organization),
+        Edit::Set {
+            on: Target::Registry,
+            path: "/organizationId".into(),
+            value: organization.into(),
+        },
+    ];
     let mut cases = vec![
         Script::plain().case("committed", Stage::Complete, "ADM-006"),
         event().case("event-committed", Stage::Complete, "ADM-006"),
+        Script::new(&Fixture::command(), &renamed).accepted_as_edited().case(
+            "committed-with-other-names",
+            Stage::Complete,
+            "ADM-006 FND-008",
+        ),
+        Script::with("record-relative-id").accepted_as_edited().case(
+            "context-with-relative-id",
+            Stage::Admission,
+            "ADM-001 ADM-012",
+        ),
         winner().append(Existing).case("concurrent-winner", Stage::Complete, "ADM-007"),
         winner().lookup(Found).append(Unavailable).case(
             "retry-finds-record",

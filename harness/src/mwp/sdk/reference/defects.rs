@@ -40,6 +40,19 @@ pub(super) const MWP_SDK: &[Defect] = &[
     defect("record-authenticates-itself", &["mwp-sdk/admission/record"], "Believes the record's own `acceptedBy`."),
     defect("allows-backdating", &["mwp-sdk/admission/record"], "Does not check `trustedAcceptedAt` against the key's interval."),
     defect("admission-in-message", &["mwp-sdk/collapse/admission"], "Tells the caller why Admission failed."),
+    defect("key-id-in-any-case", &["mwp-sdk/admission/record"], "Compares the record's `keyId` without regard to case."),
+    defect("one-audit-reason", &["mwp-sdk/audit/reason"], "Records one reason for every failure."),
+    defect("one-admission-reason", &["mwp-sdk/audit/reason"], "Records one reason for every Admission failure."),
+    defect("looks-up-unverified", &["mwp-sdk/admission-log/calls"], "Asks the log about a document that does not verify."),
+    defect("looks-up-other-hash", &["mwp-sdk/admission-log/calls", "mwp-sdk/release/admission"], "Looks up a hash of the signing hash."),
+    defect("context-before-lookup", &["mwp-sdk/admission-log/calls"], "Obtains a trusted context before it knows that it needs one."),
+    defect("appends-in-replay", &["mwp-sdk/admission-log/calls"], "Appends a missing record during replay, and then refuses the document."),
+    defect("appends-what-it-found", &["mwp-sdk/admission-log/calls"], "Appends a found record again."),
+    defect("appends-under-key-id", &["mwp-sdk/admission-log/calls"], "Passes the key ID to the append in place of the Organization."),
+    defect("appends-before-checking", &["mwp-sdk/admission-log/calls", "mwp-sdk/generated/admission-log"], "Checks the trusted time only in the record that comes back."),
+    defect("appends-empty-record", &["mwp-sdk/admission-log/candidate", "mwp-sdk/release/admission"], "Appends `{}`."),
+    defect("constant-record-id", &["mwp-sdk/admission-log/candidate"], "Gives every candidate one `admissionRecordId`."),
+    defect("respells-accepted-at", &["mwp-sdk/admission-log/candidate"], "Writes the candidate's `trustedAcceptedAt` in UTC."),
     // Only generated cases show the rest.
     defect("short-mid-range-numbers", &["mwp-sdk/generated/valid", "mwp-sdk/generated/canonicalize"], "Keeps 15 digits of a number from 1e30 to 1e90."),
     defect("deep-duplicates-unseen", &["mwp-sdk/generated/faults", "mwp-sdk/generated/canonicalize"], "Looks for duplicate names in the first six levels only."),
@@ -50,6 +63,11 @@ pub(super) const MWP_SDK: &[Defect] = &[
     defect("payload-numbers-read-early", &["mwp-sdk/generated/audit-stage"], "Records an overflow in the payload as stage 1."),
     defect("capabilities-unvalidated", &["mwp-sdk/generated/frame-schema"], "Does not look inside the capabilities of a PING's presence."),
     defect("western-minutes-added", &["mwp-sdk/generated/admission"], "Reads the offset -03:30 of `trustedAcceptedAt` as -3 hours and +30 minutes."),
+];
+
+pub(super) const MWP_SDK_VARIANTS: &[(&str, &str)] = &[
+    ("retries-the-log", "Asks the Admission Log once more when it is unavailable."),
+    ("indented-candidate", "Appends its candidate indented, with a final newline."),
 ];
 
 #[rustfmt::skip]

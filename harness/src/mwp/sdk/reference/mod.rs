@@ -12,7 +12,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Adapter, Admission, Description, Operation, Refusal};
+use super::api::{Adapter, Admission, AdmissionLog, Description, Operation, Refusal};
 use super::release::Release;
 use crate::Error;
 use crate::engine::Reference;
@@ -20,8 +20,11 @@ use crate::json::Json;
 use crate::mwp::oracle::schema::Schema;
 use crate::mwp::oracle::{Kind, Rejection, Schemas, Stage, stages};
 
-pub(super) const MWP_SDK: Reference =
-    Reference { serve: serve::mwp_sdk, defects: defects::MWP_SDK, variants: &[] };
+pub(super) const MWP_SDK: Reference = Reference {
+    serve: serve::mwp_sdk,
+    defects: defects::MWP_SDK,
+    variants: defects::MWP_SDK_VARIANTS,
+};
 pub(super) const JCS: Reference =
     Reference { serve: serve::jcs, defects: defects::JCS, variants: &[] };
 
@@ -34,6 +37,7 @@ pub fn reference(release: Option<&Path>) -> Result<impl Adapter + use<>, Error> 
 
 struct Library {
     release: Option<Release>,
+    /// And variants.
     defects: Vec<String>,
     operations: Vec<Operation>,
 }
@@ -78,6 +82,9 @@ impl Library {
         } else {
             *stage
         };
+        let is_vague = self.has("one-audit-reason")
+            || self.has("one-admission-reason") && *stage == Stage::Admission;
+        let reason = if is_vague { "verification failed" } else { reason };
         Refusal::wire(
             &json!({"code": stage.wire_code(), "message": message, "retryable": retryable}),
         )
@@ -116,8 +123,22 @@ impl Adapter for Library {
         registry: &[u8],
         admission: &Admission,
     ) -> Result<Vec<u8>, Refusal> {
-        self.six_stages(kind_named(kind)?, self.schema(kind)?, document, registry)
-            .and_then(|verified| self.admitted(&verified, admission))
+        self.admit_with_log(kind, document, registry, &AdmissionLog::new(admission.clone()))
+    }
+
+    fn admit_with_log(
+        &self,
+        kind: &str,
+        document: &[u8],
+        registry: &[u8],
+        log: &AdmissionLog,
+    ) -> Result<Vec<u8>, Refusal> {
+        let verified = self.six_stages(kind_named(kind)?, self.schema(kind)?, document, registry);
+        if self.has("looks-up-unverified") && verified.is_err() {
+            log.lookup("urn:wirefault:organization", &stages::sha256_id(document));
+        }
+        verified
+            .and_then(|verified| self.admitted(&verified, log))
             .map_err(|rejection| self.refuse(rejection))
     }
 }

@@ -15,7 +15,8 @@ use crate::{Error, Ready};
 pub(super) fn mwp_sdk(options: &ServeOptions) -> Result<(), Error> {
     let release =
         std::env::var_os(release::VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    serve(&Library::new(release.as_deref(), &options.defects)?, options)
+    let quirks = [&options.defects[..], &options.variants].concat();
+    serve(&Library::new(release.as_deref(), &quirks)?, options)
 }
 
 pub(super) fn jcs(options: &ServeOptions) -> Result<(), Error> {
