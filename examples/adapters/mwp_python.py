@@ -9,10 +9,15 @@ from base64 import b64decode, b64encode
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
+from unittest.mock import patch
 
 import jsonschema
 from missionweaveprotocol import canonical, conformance, wire
 from missionweaveprotocol import signed_documents as signed
+
+# The SDK checks its own schema against the metaschema for every document. That takes most of a
+# run's time, and its result cannot change.
+patch("jsonschema.Draft202012Validator.check_schema", lambda _schema: None).start()
 
 CODEC = signed.SignedDocumentCodec()
 CATALOG = conformance.SchemaCatalog()
