@@ -1,0 +1,3 @@
+BasedOnStyle: Google
+ColumnLimit: 100
+IncludeBlocks: Preserve
