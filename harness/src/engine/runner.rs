@@ -70,8 +70,13 @@ fn start_and_run(
             let finished = Mutex::default();
             let run = Run { plan, settings, seed, duration, driver: &*driver, progress, finished };
             run.everything(&selected);
-            let problem = run.cut_short().map(|cause| format!("The run ended early: {cause}"));
-            let problem = problem
+            let early_end = run.cut_short().map(|cause| format!("The run ended early: {cause}"));
+            let others =
+                driver.problems().into_iter().map(|what| format!("The run is incomplete: {what}"));
+            let problem = early_end
+                .into_iter()
+                .chain(others)
+                .reduce(|all, next| format!("{all}\n{next}"))
                 .map(|text| driver.secrets().map_or(text.clone(), |secrets| secrets.redact(&text)));
             (
                 driver.facts(),

@@ -64,6 +64,12 @@ pub(crate) trait Driver: Sync {
     /// Why no further check is worth starting: the target died or stopped answering.
     fn gone(&self) -> Option<String>;
 
+    /// What kept several checks from being proven, or needs the user's attention, though the run
+    /// went on. The report states each once, and the run is not a pass.
+    fn problems(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What must be redacted from reports.
     fn secrets(&self) -> Option<&Secrets> {
         None

@@ -12,10 +12,16 @@ use crate::Suite;
 
 pub(crate) const SUITES: &[&crate::engine::SuiteDef] = &[&control::SUITE, &client::SUITE];
 
-/// Where a section of the errors page is, in the revision that the suites were written from.
+/// Where a basis is, in the revision that the suites were written from: `page: Section` is a
+/// section of the errors page, and `source: PATH` a file of the repository.
 fn link(basis: &str) -> Option<String> {
-    let page = "https://github.com/nguyenvanduocit/tenon/blob/9eed25e/website/reference/errors.md";
-    Some(format!("{page}#{}", crate::engine::page_anchor(basis)?))
+    let revision = "https://github.com/nguyenvanduocit/tenon/blob/9eed25e";
+    Some(match basis.strip_prefix("source: ") {
+        Some(path) => format!("{revision}/{path}"),
+        None => {
+            format!("{revision}/website/reference/errors.md#{}", crate::engine::page_anchor(basis)?)
+        }
+    })
 }
 
 impl Suite {

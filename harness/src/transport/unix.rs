@@ -1,12 +1,13 @@
 //! Lines over a Unix socket, from either end.
 
 use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -77,6 +78,26 @@ impl From<UnixStream> for Connection {
     }
 }
 
+/// Writes `request` and reads one line, even after Ctrl-C, which ends every other wait.
+pub(crate) fn exchange_despite_interrupt(
+    path: &Path,
+    request: Vec<u8>,
+    patience: Duration,
+) -> Option<Vec<u8>> {
+    const LONGEST_REPLY: u64 = 1 << 20;
+    let path = path.to_owned();
+    let exchange = move || {
+        let mut stream = UnixStream::connect(path)?;
+        stream.set_read_timeout(Some(patience))?;
+        stream.write_all(&request)?;
+        let mut line = Vec::new();
+        BufReader::new(stream.take(LONGEST_REPLY)).read_until(b'\n', &mut line).map(|_| line)
+    };
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(sender.send(exchange()))).ok()?;
+    receiver.recv_timeout(patience).ok()?.ok()
+}
+
 /// A temporary folder that only its owner can enter.
 pub(crate) fn private_folder() -> io::Result<TempDir> {
     tempfile::Builder::new().prefix("wf").permissions(Permissions::from_mode(0o700)).tempdir()
@@ -116,8 +137,6 @@ impl TemporarySocket {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]

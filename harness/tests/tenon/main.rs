@@ -1,4 +1,4 @@
-//! The `tenon` suite against its stand-in and against broken targets, and `check-log`.
+//! The `tenon` suite against its reference target and against broken targets, and `check-log`.
 #![cfg(unix)]
 
 #[path = "../common/mod.rs"]
@@ -7,6 +7,9 @@ mod common;
 mod broken;
 mod check_log;
 mod pace;
+mod reference;
 mod safety;
-mod stand_in;
+mod startup;
+mod strikes;
+mod target;
 mod verdicts;

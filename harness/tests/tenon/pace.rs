@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::common::{Run, run};
-use crate::stand_in::{StandIn, exchange};
+use crate::target::{Target, exchange};
 
 /// The number of connections that are open at once, past which the plane answers busy.
 const CAP: usize = 4;
@@ -18,11 +18,11 @@ const CAP: usize = 4;
 /// Sees each request with the number of open connections, and says whether to answer busy.
 type Gate = fn(&str, usize) -> bool;
 
-/// Runs `check` against the stand-in, behind a `gate`.
+/// Runs `check` against the reference target, behind a `gate`.
 fn run_behind(check: &str, gate: Gate) -> Run {
-    let stand_in = StandIn::start(&[]);
-    let front = stand_in.folder.path().join("front");
-    let (listener, back) = (UnixListener::bind(&front).unwrap(), stand_in.socket.clone());
+    let target = Target::start(&[]);
+    let front = target.folder.path().join("front");
+    let (listener, back) = (UnixListener::bind(&front).unwrap(), target.socket.clone());
     let open = Arc::new(AtomicUsize::new(0));
     let relay = move |mut stream: UnixStream, open: usize| {
         let mut request = String::new();

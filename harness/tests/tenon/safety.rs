@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::{Run, run, run_reference};
-use crate::stand_in::StandIn;
+use crate::target::Target;
 
 /// Written apart from the suite's own rule, from the list of safe probes.
 fn is_safe(text: &str) -> bool {
@@ -22,6 +22,7 @@ fn is_safe(text: &str) -> bool {
             input["cursor"].is_null()
                 && !std::path::Path::new(input["path"].as_str().unwrap()).exists()
         }
+        (Some("intent.send"), Some("secrets.get.v1")) => *input == json!({}),
         (Some("intent.send"), Some(name)) => {
             let safe = [
                 "workspace.pane.owner.v1",
@@ -37,10 +38,12 @@ fn is_safe(text: &str) -> bool {
 
 #[test]
 fn a_default_run_sends_only_safe_probes() {
-    let stand_in = StandIn::start(&["--variant", "app"]);
-    let run = run(&["run", "tenon", "--socket", stand_in.socket()]);
-    assert_eq!(run.assert_exit(0).report["profiles"]["proven"], json!(["core", "terminal"]));
-    let requests = stand_in.requests();
+    let target = Target::start(&["--variant", "app"]);
+    let run = run(&["run", "tenon", "--socket", target.socket()]);
+    assert_eq!(run.with_verdict("fail"), ["tenon/bounds/reply"]);
+    assert_eq!(run.with_verdict("warn"), ["tenon/hidden/send"]);
+    assert_eq!(run.with_verdict("unproven"), [""; 0]);
+    let requests = target.requests();
     assert!(requests.len() > 1000);
     assert_eq!(requests.iter().find(|text| !is_safe(text)), None);
     assert!(
@@ -55,37 +58,35 @@ fn starting_the_target_does_not_make_it_disposable() {
     assert_eq!(run.assert_exit(0).with_verdict("pass"), ["tenon/busy/refused"]);
 }
 
-fn run_vector(stand_in: &StandIn, name: &str, code: &str, options: &[&str]) -> Run {
+fn run_vector(target: &Target, name: &str, code: &str, options: &[&str]) -> Run {
     let params = json!({"name": name, "input": {}, "scope": {}});
     let request = json!({"v": 3, "id": "a", "action": "intent.send", "params": params});
     let cases = json!([{"name": "mine", "request": request, "expect": {"codes": [code]}}]);
-    let file = stand_in.folder.path().join("mine.json");
+    let file = target.folder.path().join("mine.json");
     std::fs::write(
         &file,
         json!({"format": 1, "suite": "tenon", "check": "tenon/layers/source", "cases": cases})
             .to_string(),
     )
     .unwrap();
-    run(&[&["replay", file.to_str().unwrap(), "--socket", stand_in.socket()], options].concat())
+    run(&[&["replay", file.to_str().unwrap(), "--socket", target.socket()], options].concat())
 }
 
 #[test]
 fn a_users_vector_needs_the_same_allowances() {
-    let stand_in = StandIn::start(&[]);
-    let was_sent = || stand_in.requests().iter().any(|text| text.contains("workspace.tab.create"));
-    run_vector(&stand_in, "workspace.tab.create.v1", "ok", &[])
-        .assert_exit(3)
-        .assert_says("--allow");
+    let target = Target::start(&[]);
+    let was_sent = || target.requests().iter().any(|text| text.contains("workspace.tab.create"));
+    run_vector(&target, "workspace.tab.create.v1", "ok", &[]).assert_exit(3).assert_says("--allow");
     assert!(!was_sent());
     run_vector(
-        &stand_in,
+        &target,
         "workspace.tab.create.v1",
         "ok",
         &["--allow", "write", "--allow", "strike"],
     )
     .assert_exit(0);
     assert!(was_sent());
-    run_vector(&stand_in, "workspace.state.v1", "bussy", &[])
+    run_vector(&target, "workspace.state.v1", "bussy", &[])
         .assert_exit(2)
         .assert_says("did you mean `busy`");
 }
@@ -109,9 +110,9 @@ fn results_and_secrets_stay_out_of_reports() {
 
 #[test]
 fn it_has_no_default_socket() {
-    let stand_in = StandIn::start(&[]);
+    let target = Target::start(&[]);
     let mut command = crate::common::wirefault();
-    command.args(["run", "tenon"]).env("TENON_SOCKET_PATH", &stand_in.socket);
+    command.args(["run", "tenon"]).env("TENON_SOCKET_PATH", &target.socket);
     crate::common::run_in(tempfile::TempDir::new().unwrap(), &mut command).assert_exit(2);
-    assert_eq!(stand_in.requests(), [""; 0]);
+    assert_eq!(target.requests(), [""; 0]);
 }

@@ -1,7 +1,7 @@
-//! What the suite says of the stand-in in each of its modes.
+//! What the suite says of the reference target in each of its modes.
 
-use crate::common::{Run, WIREFAULT, run, run_reference};
-use crate::stand_in::StandIn;
+use crate::common::{Run, WIREFAULT, rows, run, run_reference};
+use crate::target::Target;
 
 #[test]
 fn page_mode_passes_every_check() {
@@ -10,7 +10,7 @@ fn page_mode_passes_every_check() {
 }
 
 #[test]
-fn app_mode_gives_exactly_the_predicted_warnings() {
+fn app_mode_gives_exactly_the_predicted_verdicts() {
     let run = run_reference("tenon", &["--cases", "50"], &["--variant", "app"]);
     let predicted = [
         "tenon/busy/retry-delay",
@@ -18,11 +18,36 @@ fn app_mode_gives_exactly_the_predicted_warnings() {
         "tenon/deadline/confirmation",
         "tenon/domain/vanished-pane",
     ];
-    assert_eq!(run.assert_exit(0).with_verdict("warn"), predicted);
+    assert_eq!(run.with_verdict("warn"), predicted);
+    assert_eq!(run.with_verdict("fail"), ["tenon/bounds/reply"]);
     assert_eq!(
         run.with_verdict("skipped"),
         ["tenon/startup/not-ready", "tenon/confirmation/expires", "tenon/errors/retry-delay-name"]
     );
+}
+
+#[test]
+fn a_rule_that_only_the_source_has_does_not_cite_the_page() {
+    let source_only = [
+        "tenon/framing/",
+        "tenon/decode/order",
+        "tenon/decode/id-echo",
+        "tenon/bounds/",
+        "tenon/generated/",
+        "tenon/errors/intent-structure",
+        "tenon/idempotency/",
+    ];
+    let checks = rows(&["list", "tenon"]);
+    for prefix in source_only {
+        let own: Vec<_> = checks
+            .iter()
+            .filter(|row| row[0].starts_with(prefix) && row[0] != "tenon/bounds/reply")
+            .collect();
+        assert!(!own.is_empty(), "{prefix}");
+        for row in own {
+            assert!(!row[3].contains("page:") && row[6].contains("/9eed25e/Sources/"), "{row:?}");
+        }
+    }
 }
 
 #[test]
@@ -44,12 +69,12 @@ fn the_app_with_its_prompts_on_lets_a_confirmation_expire() {
 
 #[test]
 fn a_call_that_is_refused_before_any_dialog_proves_nothing_about_dialogs() {
-    let stand_in = StandIn::start(&["--variant", "app"]);
+    let target = Target::start(&["--variant", "app"]);
     for call in [
         "{ name = 'filesystem.path.exists.v1', input = { path = 'relative' } }",
         "{ name = 'workspace.state.v1', input = { limit = 0 } }",
     ] {
-        let config = stand_in.folder.path().join("wirefault.toml");
+        let config = target.folder.path().join("wirefault.toml");
         std::fs::write(
             &config,
             format!("allow = ['prompt']\ndeclined = {call}\nunanswered = {call}"),
@@ -62,7 +87,7 @@ fn a_call_that_is_refused_before_any_dialog_proves_nothing_about_dialogs() {
             "--config",
             config.to_str().unwrap(),
             "--socket",
-            stand_in.socket(),
+            target.socket(),
             "--filter",
             checks,
         ]);
@@ -115,9 +140,9 @@ fn a_generated_failure_shrinks_to_one_fault() {
 
 #[test]
 fn the_builder_reaches_a_running_plane() {
-    let stand_in = StandIn::start(&[]);
-    let suite = wirefault::Suite::tenon().socket(&stand_in.socket).filter("tenon/version/*");
-    let report = suite.out(stand_in.folder.path().join("out")).run().unwrap();
+    let target = Target::start(&[]);
+    let suite = wirefault::Suite::tenon().socket(&target.socket).filter("tenon/version/*");
+    let report = suite.out(target.folder.path().join("out")).run().unwrap();
     assert_eq!(report.result, wirefault::Outcome::Pass);
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::case::{Delivery, Probe, Traffic};
 use super::plane::Plane;
 use super::reply::{Reply, Sent};
-use super::{safety, template};
+use super::{outage, safety, strikes, template};
 use crate::engine::{Finding, Tally, interrupt};
 use crate::tenon::wire::{self, LONGEST_LINE};
 use crate::transport::deadline;
@@ -57,7 +57,7 @@ impl fmt::Display for Stop {
 /// What `replay` must run to see a reply again.
 #[derive(Clone, Copy)]
 enum Origin {
-    /// Nothing: the reply stays out of the ledger.
+    /// Nothing: the reply stays out of the ledger, and no further request follows from it.
     Unrecorded,
     /// The request alone.
     Request,
@@ -70,21 +70,21 @@ pub(super) struct Caller<'a> {
     pub plane: &'a Plane,
     origin: Origin,
     /// Its check runs only when allowed, so its requests are not examined one by one.
-    is_cleared: bool,
+    is_allowed: bool,
 }
 
 impl<'a> Caller<'a> {
     /// For requests that stand alone.
     pub fn new(plane: &'a Plane) -> Self {
-        Self { plane, origin: Origin::Request, is_cleared: false }
+        Self { plane, origin: Origin::Request, is_allowed: false }
     }
 
     pub fn unrecorded(plane: &'a Plane) -> Self {
         Self { origin: Origin::Unrecorded, ..Self::new(plane) }
     }
 
-    pub fn during(plane: &'a Plane, check: &'static str, is_cleared: bool) -> Self {
-        Self { plane, origin: Origin::Scenario(check), is_cleared }
+    pub fn during(plane: &'a Plane, check: &'static str, is_allowed: bool) -> Self {
+        Self { plane, origin: Origin::Scenario(check), is_allowed }
     }
 
     pub fn call(&self, name: &str, request: &Value) -> Result<Reply, Stop> {
@@ -123,6 +123,9 @@ impl<'a> Caller<'a> {
                 reply.code(),
                 self.plane.timeout
             )))),
+            (_, reply) if outage::explains(self.plane, &reply) => {
+                Err(Stop::Unproven(outage::NO_CORE_INTENTS.into()))
+            }
             served => Ok(served),
         }
     }
@@ -150,21 +153,33 @@ impl<'a> Caller<'a> {
         }
     }
 
+    /// Takes the first reply as it is, even one that defers.
     pub fn send_once(&self, probe: &Probe) -> Result<Reply, Stop> {
         self.open(probe)?.reply()
     }
 
     pub fn open(&self, probe: &Probe) -> Result<Pending<'a>, Stop> {
-        self.write(self.plane.connect().map_err(Stop::Unproven)?, probe)
+        self.write(None, probe)
     }
 
-    /// The only place where a request is written.
-    pub fn write(&self, mut connection: Connection, probe: &Probe) -> Result<Pending<'a>, Stop> {
+    /// The only place where a request is written: on `connection`, or else on a new one.
+    pub fn write(
+        &self,
+        connection: Option<Connection>,
+        probe: &Probe,
+    ) -> Result<Pending<'a>, Stop> {
         let mut bytes = template::expand(&probe.text()).map_err(Stop::Unproven)?;
-        let needed = if self.is_cleared { Vec::new() } else { safety::allowances_for(&bytes) };
-        if let Some(reason) = needed.into_iter().find_map(|name| self.plane.withholds(name)) {
+        let needed = safety::allowances_for(&bytes);
+        let withheld = needed.iter().find_map(|name| self.plane.withholds(name));
+        if let Some(reason) = withheld.filter(|_| !self.is_allowed) {
             return Err(Stop::Unproven(format!("{}: {reason}", probe.name)));
         }
+        let may_strike = needed.contains(&safety::STRIKE);
+        if may_strike {
+            strikes::clear(self.plane)?;
+        }
+        let mut connection =
+            connection.map_or_else(|| self.plane.connect(), Ok).map_err(Stop::Unproven)?;
         bytes.extend((probe.delivery != Delivery::Eof).then_some(b'\n'));
         let (started, deadline) = (Instant::now(), self.plane.deadline());
         let split = if probe.delivery == Delivery::Split { bytes.len() / 2 } else { 0 };
@@ -187,6 +202,7 @@ impl<'a> Caller<'a> {
             sent: Sent::new(&probe.name, &bytes),
             traffic,
             started,
+            may_have_struck: may_strike,
         })
     }
 }
@@ -198,6 +214,17 @@ pub(super) struct Pending<'a> {
     pub sent: Sent,
     traffic: Option<Traffic>,
     started: Instant,
+    /// Until a reply says otherwise, a request that can cause a strike is taken to have caused one.
+    may_have_struck: bool,
+}
+
+/// Every request ends here, in whatever check, filter or replay, and however it went.
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        if self.may_have_struck {
+            strikes::clear_afterwards(self.plane);
+        }
+    }
 }
 
 impl Pending<'_> {
@@ -213,13 +240,16 @@ impl Pending<'_> {
 
     /// `None` if no whole reply has come by then.
     pub fn reply_by(&mut self, deadline: Instant) -> Result<Option<Reply>, Stop> {
-        let (line, end) = self.connection.read_line(LONGEST_LINE, deadline);
+        // A plane that echoes an oversized `id` has answered, so the echo does not count.
+        let echo = self.sent.request["id"].as_str().map_or(0, str::len);
+        let (line, end) = self.connection.read_line(LONGEST_LINE + echo, deadline);
         if end == End::TimedOut {
             return Ok(None);
         }
         let reply = Reply::read(self.sent.clone(), &line, end, self.started.elapsed())
             .map_err(Stop::Wrong)?;
         if let Some(traffic) = &self.traffic {
+            self.may_have_struck = reply.is_strike();
             self.plane.ledger.enter(&reply, traffic, &self.plane.secrets);
         }
         Ok(Some(reply))

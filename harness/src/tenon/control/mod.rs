@@ -5,9 +5,12 @@ mod case;
 mod checks;
 mod declared;
 mod ledger;
+mod outage;
 mod plane;
 mod reply;
 mod safety;
+mod startup;
+mod strikes;
 mod survey;
 mod template;
 
@@ -15,7 +18,9 @@ use std::sync::OnceLock;
 
 use self::caller::Caller;
 use self::checks::Need;
+use self::outage::NO_CORE_INTENTS;
 use self::plane::Plane;
+use self::startup::Startup;
 use self::survey::Survey;
 use crate::Error;
 use crate::engine::secrets::Secrets;
@@ -47,6 +52,7 @@ pub(super) static SUITE: SuiteDef = SuiteDef {
 /// A control plane that is serving, and what is known of it.
 struct Run {
     plane: Plane,
+    startup: Startup,
     survey: Survey,
     /// Several checks judge one filling of the connection cap.
     overload: OnceLock<checks::Overload>,
@@ -64,9 +70,10 @@ fn start(
         return Err(Error::of_path(path, "is not a file; --cli takes the path of tenon-cli").into());
     }
     let plane = Plane::start(settings).map_err(StartError::Down)?;
-    let survey =
-        Survey::take(&plane, settings).map_err(|cause| StartError::Down(plane.explain(&cause)))?;
-    Ok(Box::new(Run { plane, survey, overload: OnceLock::new() }))
+    let startup = Startup::watch(&plane, settings)
+        .map_err(|cause| StartError::Down(plane.explain(&cause)))?;
+    let survey = Survey::take(&plane, &startup);
+    Ok(Box::new(Run { plane, startup, survey, overload: OnceLock::new() }))
 }
 
 impl Driver for Run {
@@ -90,14 +97,20 @@ impl Driver for Run {
                 declared.prompts,
                 "set `prompts = true` if permission prompts are on and unattended",
             ),
+            Need::Terminal | Need::SlowStart if self.survey.found_no_core_intents => {
+                Some(NO_CORE_INTENTS.into())
+            }
             Need::Terminal => unless(
                 self.survey.terminal.is_some(),
                 "the active pane is no live terminal; open one",
             ),
-            Need::SlowStart => unless(
-                !self.survey.early_refusals.is_empty(),
-                "it was already serving when first asked",
-            ),
+            Need::SlowStart => {
+                unless(self.startup.was_seen(), "it was already serving when first asked")
+            }
+            Need::HiddenIntent => self
+                .plane
+                .withholds(safety::PROMPT)
+                .filter(|_| self.survey.listed.contains(wire::GET_SECRET)),
             Need::Cli => unless(declared.cli.is_some(), "give --cli PATH"),
             Need::Secrets => unless(
                 !declared.secrets.is_empty(),
@@ -117,7 +130,15 @@ impl Driver for Run {
     }
 
     fn run(&self, job: &Job) -> Tally {
-        checks::run(self, job)
+        let tally = checks::run(self, job);
+        if tally.unproven.iter().any(|reason| reason.contains(NO_CORE_INTENTS)) {
+            self.plane.note_problem(outage::EXPLANATION);
+        }
+        tally
+    }
+
+    fn problems(&self) -> Vec<String> {
+        self.plane.problems()
     }
 
     fn gone(&self) -> Option<String> {
@@ -140,8 +161,8 @@ impl Driver for Run {
             ),
             (
                 "intent.list",
-                wire::request("intent.list", serde_json::json!({})),
-                "Its catalogue is not loaded.",
+                wire::list(),
+                "Its catalogue is not loaded, or its core provider is quarantined.",
             ),
             (
                 "intent.send",

@@ -1,9 +1,10 @@
 //! The control plane under test: how to reach it, what may be sent, and whether it still answers.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::declared::Declared;
@@ -35,6 +36,7 @@ pub(super) struct Plane {
     timeouts: AtomicUsize,
     bad_pings: AtomicUsize,
     gone: OnceLock<String>,
+    problems: Mutex<BTreeSet<&'static str>>,
 }
 
 impl Plane {
@@ -67,6 +69,7 @@ impl Plane {
             timeouts: AtomicUsize::new(0),
             bad_pings: AtomicUsize::new(0),
             gone: OnceLock::new(),
+            problems: Mutex::default(),
         })
     }
 
@@ -121,6 +124,16 @@ impl Plane {
 
     pub fn gone(&self) -> Option<String> {
         self.gone.get().cloned()
+    }
+
+    /// Something for the report to state once, which does not end the run.
+    pub fn note_problem(&self, problem: &'static str) {
+        self.problems.lock().expect("no panic under the lock").insert(problem);
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        let problems = self.problems.lock().expect("no panic under the lock");
+        problems.iter().map(|&problem| problem.into()).collect()
     }
 
     pub fn has_exited(&self) -> bool {

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::strikes;
 use crate::engine::Finding;
 use crate::engine::collapse::View;
 use crate::json::Json;
+use crate::tenon::wire::codes;
 use crate::transport::trace::readable;
 use crate::transport::unix::End;
 
@@ -118,7 +120,13 @@ impl Reply {
 
     /// Whether the plane asks the caller to come back later.
     pub fn defers(&self) -> bool {
-        crate::tenon::wire::codes::defers(self.code())
+        codes::defers(self.code())
+    }
+
+    /// Whether the kernel counted it against the core provider.
+    pub fn is_strike(&self) -> bool {
+        matches!(self.code(), "tenon.handler-failed" | "tenon.invalid-output")
+            && self.error().get("providerID").is_none_or(|id| id == codes::CORE_PROVIDER)
     }
 
     pub fn error(&self) -> &Value {
@@ -141,10 +149,14 @@ impl Reply {
     }
 
     pub fn wrong_code(&self, wanted: impl Into<String>) -> Finding {
-        match self.code() {
+        let mut finding = match self.code() {
             OK => self.wrong("it answered with a success", wanted),
             code => self.wrong(format!("it answered {code}"), wanted),
+        };
+        if self.is_strike() {
+            finding.summary += &format!(" {}", strikes::WHAT_THEY_DO);
         }
+        finding
     }
 
     /// Results hold a person's paths, titles and terminals, so no report gets one.

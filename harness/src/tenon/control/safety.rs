@@ -5,10 +5,10 @@
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::json::Json;
-use crate::tenon::wire::{STATE, WAIT};
+use crate::tenon::wire::{GET_SECRET, STATE, WAIT};
 
 pub(super) const CAPACITY: &str = "capacity";
 pub(super) const FOCUS: &str = "focus";
@@ -68,6 +68,8 @@ fn allowances_for_call(params: &Value) -> &'static [&'static str] {
         | "workspace.tab.create.v1"
         | "workspace.tab.next.v1"
         | "workspace.tab.previous.v1" => &[STRIKE, WRITE],
+        // It never asks for confirmation, and without a key there is nothing to look up.
+        GET_SECRET if *input == json!({}) => &[],
         name if name.starts_with("ui.") => &[PROMPT],
         // Every real name has letters and a dot, and none holds ours.
         name if name.to_lowercase().contains("wirefault") => &[],
@@ -78,8 +80,6 @@ fn allowances_for_call(params: &Value) -> &'static [&'static str] {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::tenon::wire::{line, send};
 
@@ -113,6 +113,8 @@ mod tests {
     fn a_read_is_safe_only_with_harmless_input() {
         let needs = |name, input| allowances_for(&line(&send(name, input)));
         assert_eq!(needs(STATE, json!({"cursor": "x"})), [""; 0]);
+        assert_eq!(needs(GET_SECRET, json!({})), [""; 0]);
+        assert_eq!(needs(GET_SECRET, json!({"key": "a"})), [PROMPT, WRITE]);
         assert_eq!(
             needs(STATE, json!({"cursor": format!("{}:999", crate::tenon::wire::uuid())})),
             [STRIKE]

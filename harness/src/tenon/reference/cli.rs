@@ -1,4 +1,4 @@
-//! A stand-in for `tenon-cli`: `ping` and the three `intent` commands.
+//! A reference target for `tenon-cli`: `ping` and the three `intent` commands.
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-//! The mistakes that the stand-in can make.
+//! The mistakes that the reference target can make.
 
 use crate::engine::{Defect, defect};
 
@@ -21,6 +21,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("focus-ignores-params", &["tenon/params/focus"], "Takes focus whatever the parameters."),
     defect("counts-the-line-feed", &["tenon/bounds/bytes"], "Counts the LF towards the size of a request."),
     defect("no-size-limit", &["tenon/bounds/bytes"], "Accepts requests over the size limit."),
+    defect("drops-oversized-replies", &["tenon/bounds/reply"], "Closes without a reply when the echo of an id makes it too large."),
     defect("depth-counts-from-zero", &["tenon/bounds/structure"], "Allows one level of nesting too many."),
     defect("member-limit-exclusive", &["tenon/bounds/structure"], "Refuses an array of exactly the largest size."),
     defect("long-ids", &["tenon/bounds/fields"], "Accepts an id or action over 128 bytes."),
@@ -40,9 +41,11 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("hidden-in-message", &["tenon/hidden/describe"], "Words intent_not_found differently for a hidden intent."),
     defect("lists-hidden", &["tenon/hidden/list"], "Lists intents that the caller may not describe."),
     defect("send-reveals-hidden", &["tenon/hidden/send"], "Refuses a hidden intent differently from an absent one."),
+    defect("audience-reveals-hidden", &["tenon/hidden/send"], "Conceals a hidden intent only from a caller whose input is invalid."),
     defect("runs-hidden", &["tenon/lifecycle/audience"], "Runs an intent that is for plugins only."),
     defect("allows-relative-paths", &["tenon/lifecycle/before-provider"], "Authorises a relative path."),
     defect("skips-input-schema", &["tenon/lifecycle/before-provider", "tenon/generated/inputs"], "Hands unchecked input to the provider."),
+    defect("throws-on-invalid-input", &["tenon/generated/inputs"], "Lets the provider throw on input that breaks the schema."),
     defect("gone-pane-throws", &["tenon/domain/vanished-pane"], "Lets the provider throw when its pane is gone."),
     defect("binary-read-as-text", &["tenon/domain/files"], "Returns a binary file as text."),
     defect("bad-cursor-restarts", &["tenon/cursor/invalid"], "Silently starts over on a bad cursor."),
@@ -59,6 +62,8 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("retry-delay-as-text", &["tenon/busy/retry-delay"], "Gives the retry delay as a string."),
     defect("long-retry-name", &["tenon/errors/retry-delay-name"], "Names the retry delay retryAfterMilliseconds."),
     defect("starting-is-unknown-action", &["tenon/startup/not-ready"], "Says unknown_action until its handler is attached."),
+    defect("loading-is-unknown-intent", &["tenon/startup/not-ready"], "Serves ping while it loads, and says that the core intents do not exist."),
+    defect("loading-lists-nothing", &["tenon/startup/not-ready"], "Gives an empty intent.list while it loads."),
     defect("drops-waits", &["tenon/wait/not-met"], "Closes on every terminal.wait, without a reply."),
     defect("wait-expiry-is-met", &["tenon/wait/not-met"], "Says met: true when a wait expires."),
     defect("wait-expiry-is-an-error", &["tenon/wait/not-met"], "Fails a wait that expires."),

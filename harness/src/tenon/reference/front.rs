@@ -1,4 +1,4 @@
-//! The stand-in's control layer: from a line to its reply.
+//! The reference target's control layer: from a line to its reply.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::kernel::Kernel;
+use super::kernel::{self, Kernel};
 use super::{Behaviour, STORED_SECRET};
 use crate::tenon::wire::request::{self, Action, Limits, Refusal, Request, Unreadable};
-use crate::tenon::wire::{self, VERSION, control_error};
+use crate::tenon::wire::{self, LONGEST_LINE, VERSION, control_error};
 
 /// A slow start is counted in requests, so that it looks the same on any machine.
-const REQUESTS_UNTIL_ATTACHED: usize = 2;
-const REQUESTS_UNTIL_CATALOGUED: usize = 5;
+const REQUESTS_UNTIL_ATTACHED: usize = 4;
+const REQUESTS_UNTIL_CATALOGUED: usize = 12;
+const REQUESTS_UNTIL_QUARANTINED: usize = 20;
 
 pub(super) struct Front {
     behaviour: Arc<Behaviour>,
@@ -51,6 +52,12 @@ impl Front {
             && let Some(error) = reply.get_mut("error").and_then(Value::as_object_mut)
         {
             error.remove("source");
+        }
+        if reply.to_string().len() > LONGEST_LINE {
+            if has("app") || has("drops-oversized-replies") {
+                return None;
+            }
+            reply["id"] = Value::Null;
         }
         Some(reply)
     }
@@ -115,15 +122,43 @@ impl Front {
         refusal
     }
 
+    /// The answer of a plane that is still starting, unless it can serve `action` by now.
+    fn while_starting(&self, action: &Action, age: usize) -> Option<Result<Value, Value>> {
+        let has = |quirk| self.behaviour.has(quirk);
+        let slow = [
+            "slow-start",
+            "starting-is-unknown-action",
+            "loading-is-unknown-intent",
+            "loading-lists-nothing",
+        ];
+        let is_loading = age < REQUESTS_UNTIL_CATALOGUED && slow.into_iter().any(has);
+        if !is_loading && !has("never-loads") {
+            return None;
+        } else if is_loading && age < REQUESTS_UNTIL_ATTACHED {
+            let code =
+                if has("starting-is-unknown-action") { "unknown_action" } else { "not_ready" };
+            return Some(Err(control_error(code, "no handler is attached yet")));
+        }
+        // The app attaches its handler first, and then answers from a catalogue that is still empty.
+        let is_empty = ["app", "never-loads", "loading-is-unknown-intent"].into_iter().any(has);
+        Some(match action {
+            Action::Ping | Action::Focus => return None,
+            Action::List if is_empty || has("loading-lists-nothing") => Ok(json!([])),
+            Action::Describe(name) if is_empty => Err(kernel::not_callable(name)),
+            Action::Send(_) if is_empty => Err(kernel::unknown_intent()),
+            _ => Err(control_error("not_ready", "the intents are not loaded yet")),
+        })
+    }
+
     fn perform(&self, action: Action) -> Result<Value, Value> {
-        let is_misreported = self.behaviour.has("starting-is-unknown-action");
-        let age = match self.behaviour.has("slow-start") || is_misreported {
-            true => self.handled.fetch_add(1, Ordering::Relaxed),
-            false => usize::MAX,
-        };
-        if age < REQUESTS_UNTIL_ATTACHED {
-            let code = if is_misreported { "unknown_action" } else { "not_ready" };
-            return Err(control_error(code, "no handler is attached yet"));
+        let age = self.handled.fetch_add(1, Ordering::Relaxed);
+        if let Some(answer) = self.while_starting(&action, age) {
+            return answer;
+        }
+        if self.behaviour.has("quarantined")
+            || self.behaviour.has("quarantined-later") && age >= REQUESTS_UNTIL_QUARANTINED
+        {
+            self.kernel.quarantine();
         }
         match action {
             Action::Ping => Ok(json!({
@@ -131,7 +166,6 @@ impl Front {
                 "version": env!("CARGO_PKG_VERSION"), "build": "stand-in", "socketPath": self.socket_path,
             })),
             Action::Focus => Ok(json!({"activated": true})),
-            Action::List if age < REQUESTS_UNTIL_CATALOGUED => Ok(json!([])),
             Action::List => Ok(self.kernel.list()),
             Action::Describe(name) => self.kernel.describe(&name),
             Action::Send(call) => self.kernel.send(&call).map_err(|error| self.mangled(error)),

@@ -1,6 +1,8 @@
-//! The stand-in's intent kernel: the stages that a call passes before and after its provider.
+//! The reference target's intent kernel: the stages that a call passes before and after its provider.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -42,6 +44,11 @@ impl Kernel {
         }
     }
 
+    /// As three strikes from another client would.
+    pub fn quarantine(&self) {
+        self.strikes.store(STRIKES_UNTIL_QUARANTINE, Ordering::Relaxed);
+    }
+
     fn is_quarantined(&self, contract: &Contract) -> bool {
         contract.provider() == CORE_PROVIDER
             && self.strikes.load(Ordering::Relaxed) >= STRIKES_UNTIL_QUARANTINE
@@ -75,19 +82,23 @@ impl Kernel {
         let has = |defect| self.behaviour.has(defect);
         let conceals = !self.behaviour.has("app") && !has("send-reveals-hidden");
         let is_barred = |contract: &Contract| contract.is_hidden && !has("runs-hidden");
+        let gives_itself_away = |contract: &Contract| {
+            has("audience-reveals-hidden") && contract.issues(&call.input).is_empty()
+        };
         let contract = match self.find(&call.name) {
-            found if conceals && found.is_none_or(is_barred) => {
+            found
+                if conceals
+                    && found.is_none_or(|found| is_barred(found) && !gives_itself_away(found)) =>
+            {
                 return Err(not_callable(&call.name));
             }
-            found => found.ok_or_else(|| kernel_error("tenon.unknown-intent", "not-registered"))?,
+            found => found.ok_or_else(|| unknown_intent())?,
         };
         self.check_input(contract, &call.input)?;
         if is_barred(contract) {
             return Err(kernel_error("tenon.denied", "audience-cannot-invoke"));
         }
-        if call.input["path"].as_str().is_some_and(|path| !path.starts_with('/'))
-            && !has("allows-relative-paths")
-        {
+        if call.input["path"].as_str().is_some_and(|path| !self.may_reach(Path::new(path))) {
             return Err(kernel_error("tenon.denied", "invalid-filesystem-path"));
         }
         match (&call.idempotency_key, contract.is_keyed) {
@@ -97,16 +108,29 @@ impl Kernel {
         }
     }
 
+    /// The app follows no symbolic link at the end of a path, and refuses one that it cannot examine.
+    fn may_reach(&self, path: &Path) -> bool {
+        let can_examine = match path.symlink_metadata() {
+            Ok(found) => !found.is_symlink(),
+            Err(error) => matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        };
+        can_examine && (path.is_absolute() || self.behaviour.has("allows-relative-paths"))
+    }
+
     fn check_input(&self, contract: &Contract, input: &Value) -> Result<(), Value> {
         let largest = LARGEST_INPUT - usize::from(self.behaviour.has("input-limit-exclusive"));
         if input.to_string().len() > largest {
             return Err(kernel_error("tenon.invalid-input", "value-budget-exceeded"));
         }
         let issues = contract.issues(input);
-        if issues.is_empty() || self.behaviour.has("skips-input-schema") {
+        if issues.is_empty()
+            || ["skips-input-schema", "throws-on-invalid-input"]
+                .into_iter()
+                .any(|defect| self.behaviour.has(defect))
+        {
             return Ok(());
         }
-        let mut error = kernel_error("tenon.invalid-input", "tenon.invalid-input: see the issues");
+        let mut error = without_details("tenon.invalid-input", "notStarted");
         error["details"] = json!({"issues": issues});
         error["retryable"] = self.behaviour.has("invalid-input-retryable").into();
         Err(error)
@@ -124,30 +148,32 @@ impl Kernel {
             || self.behaviour.has("key-ignores-input")
         {
             true => answer.clone(),
-            false => Err(kernel_error("tenon.idempotency-conflict", "key-reused")),
+            false => Err(naming(
+                contract.provider(),
+                without_details("tenon.idempotency-conflict", "notStarted"),
+            )),
         }
     }
 
     fn dispatch(&self, contract: &Contract, call: &Call) -> Answer {
-        if call.target.as_ref().is_some_and(|target| target != contract.provider()) {
-            return Err(kernel_error("tenon.provider-unavailable", "target-ineligible"));
-        } else if self.is_quarantined(contract) {
-            return Err(kernel_error("tenon.no-provider", "none-eligible"));
+        let is_served = contract.has_provider && !self.is_quarantined(contract);
+        match &call.target {
+            Some(target) if target != contract.provider() || !is_served => {
+                return Err(naming(
+                    target,
+                    without_details("tenon.provider-unavailable", "notStarted"),
+                ));
+            }
+            None if !is_served => return Err(without_details("tenon.no-provider", "notStarted")),
+            _ => {}
         }
         let cap = if contract.name == WAIT { 60_000 } else { 10_000 };
         let asked = call
             .timeout_ms
             .filter(|_| !self.behaviour.has("ignores-deadline") || contract.name != WAIT);
         let deadline = Instant::now() + Duration::from_millis(asked.unwrap_or(cap).min(cap));
-        let answer = self
-            .confirm(contract, call, deadline)
-            .and_then(|()| self.execute(contract, call, deadline));
-        answer.map_err(|mut error| {
-            if error["source"] == "intent" {
-                error["providerID"] = contract.provider().into();
-            }
-            error
-        })
+        self.confirm(contract, call, deadline)?;
+        self.execute(contract, call, deadline).map_err(|error| naming(contract.provider(), error))
     }
 
     /// Nobody ever answers a dialog.
@@ -166,11 +192,13 @@ impl Kernel {
         if has("runs-after-expiry") {
             let _ = self.providers.run(call, deadline);
         }
-        Err(kernel_error(DEADLINE_EXCEEDED, "confirmation-expired"))
+        Err(without_details(DEADLINE_EXCEEDED, "notStarted"))
     }
 
     fn execute(&self, contract: &Contract, call: &Call, deadline: Instant) -> Answer {
-        let outcome = self.providers.run(call, deadline);
+        let throws = self.behaviour.has("throws-on-invalid-input")
+            && !contract.issues(&call.input).is_empty();
+        let outcome = if throws { Err(Failure::Threw) } else { self.providers.run(call, deadline) };
         if contract.provider() == CORE_PROVIDER {
             match outcome {
                 Err(Failure::Threw) => drop(self.strikes.fetch_add(1, Ordering::Relaxed)),
@@ -186,12 +214,29 @@ impl Kernel {
                 .into();
                 error
             }
-            Failure::OutOfTime => provider_error(DEADLINE_EXCEEDED, "deadline-passed"),
-            Failure::Threw => provider_error("tenon.handler-failed", "provider-reply-invalid"),
+            Failure::OutOfTime => without_details(DEADLINE_EXCEEDED, "unknown"),
+            Failure::Threw => without_details("tenon.handler-failed", "unknown"),
         })
     }
 }
 
-fn not_callable(name: &str) -> Value {
+/// The kernel gives most of its failures no reason beyond their code.
+fn without_details(code: &str, outcome: &str) -> Value {
+    let mut error = kernel_error(code, &format!("the call ended in {code}"));
+    error["outcome"] = outcome.into();
+    error.as_object_mut().expect("an error is an object").remove("details");
+    error
+}
+
+fn naming(provider: &str, mut error: Value) -> Value {
+    error["providerID"] = provider.into();
+    error
+}
+
+pub(super) fn unknown_intent() -> Value {
+    without_details("tenon.unknown-intent", "notStarted")
+}
+
+pub(super) fn not_callable(name: &str) -> Value {
     control_error("intent_not_found", &format!("this caller has no intent '{name}'"))
 }

@@ -1,4 +1,4 @@
-//! The stand-in for Tenon: a test double for the error contract, with no desktop behind it.
+//! The reference target for Tenon: the error contract, with no desktop behind it.
 
 mod catalogue;
 mod cli;
@@ -7,6 +7,7 @@ mod front;
 mod kernel;
 mod providers;
 mod server;
+mod unserved;
 
 use crate::Error;
 use crate::engine::{Quirks, Reference, ServeOptions};
@@ -16,7 +17,7 @@ pub(super) const REFERENCE: Reference = Reference {
     defects: defects::DEFECTS,
     variants: &[
         ("page", "Behaves as the errors page says; this is the default."),
-        ("app", "Behaves as the app's source says, where that differs from the page."),
+        ("app", "Answers as Tenon's own code does, where that differs from the page."),
         (
             "prompts-on",
             "Asks before a policy operation, and nobody answers; the default of `page`.",
@@ -24,12 +25,15 @@ pub(super) const REFERENCE: Reference = Reference {
         ("prompts-off", "Approves every policy operation; the default of `app`."),
         ("long-delays", "Asks for a minute's wait when it is busy."),
         ("desktop", "Does not call itself disposable, so that only safe probes are sent."),
-        ("slow-start", "Answers not_ready at first, then lists no intents for a moment."),
+        ("slow-start", "Answers not_ready at first, and serves `ping` before it has its intents."),
+        ("never-loads", "Serves `ping`, and never finishes loading its intents."),
+        ("quarantined", "Starts with its core intents turned off by three strikes."),
+        ("quarantined-later", "Has its core intents turned off by another client during a run."),
         ("cli", "Is tenon-cli instead, with its arguments on stdin, each ended by NUL."),
     ],
 };
 
-/// The key to a store that the stand-in pretends to guard.
+/// The key to a store that the reference target pretends to guard.
 const STORED_SECRET: &str = "stand-in-secret-4f1c9a7e52d8";
 
 struct Behaviour {

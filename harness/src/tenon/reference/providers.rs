@@ -1,4 +1,4 @@
-//! What the stand-in's intents do: one workspace with a terminal that never exits, and real files.
+//! What the reference target's intents do: one workspace with a terminal that never exits, and real files.
 
 use std::fs;
 use std::io::{self, ErrorKind, Read};
@@ -31,8 +31,11 @@ pub(super) enum Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            ErrorKind::NotFound => Self::Domain("path-not-found", "no-such-path"),
-            ErrorKind::AlreadyExists => Self::Domain("path-already-exists", "path-taken"),
+            ErrorKind::NotFound | ErrorKind::NotADirectory => {
+                Self::Domain("path-not-found", "path-not-found")
+            }
+            ErrorKind::IsADirectory => Self::Domain("filesystem-failed", "path-is-directory"),
+            ErrorKind::AlreadyExists => Self::Domain("path-already-exists", "path-already-exists"),
             _ => Self::Domain("filesystem-failed", "operation-failed"),
         }
     }
@@ -60,16 +63,23 @@ impl Providers {
         let is_app = self.behaviour.has("app");
         let path = Path::new(call.input["path"].as_str().unwrap_or_default());
         let in_scope = names(&call.scope["paneID"], &self.pane);
+        // The app returns these codes too, but its contracts do not declare them.
+        let gone = |code| match is_app || self.behaviour.has("gone-pane-throws") {
+            true => Failure::Threw,
+            false => Failure::Domain(code, code),
+        };
         match call.name.as_str() {
             STATE => self.state(&call.input),
             "workspace.pane.owner.v1" if names(&call.input["paneID"], &self.pane) => Ok(
                 json!({"workspaceID": self.workspace, "tabID": self.tab, "workspacePath": WORKSPACE_PATH}),
             ),
             "workspace.pane.owner.v1" => {
-                Err(Failure::Domain("workspace-unavailable", "no-such-pane"))
+                Err(Failure::Domain("workspace-unavailable", "pane-unknown"))
             }
-            "workspace.tab.create.v1" if !names(&call.scope["workspaceID"], &self.workspace) => {
-                Err(Failure::Threw)
+            "workspace.tab.create.v1" | "workspace.tab.next.v1" | "workspace.tab.previous.v1"
+                if !names(&call.scope["workspaceID"], &self.workspace) =>
+            {
+                Err(gone("workspace-not-found"))
             }
             "workspace.tab.create.v1" => {
                 if !self.behaviour.has("snapshot-never-changes") {
@@ -77,17 +87,12 @@ impl Providers {
                 }
                 Ok(json!({}))
             }
-            "workspace.pane.focus-next.v1" if !in_scope => {
-                match is_app || self.behaviour.has("gone-pane-throws") {
-                    true => Err(Failure::Threw),
-                    false => Err(Failure::Domain("pane-not-found", "no-such-pane")),
-                }
-            }
+            "workspace.pane.focus-next.v1" if !in_scope => Err(gone("pane-not-found")),
             "terminal.process.read.v1" | WAIT if !in_scope => {
-                Err(Failure::Domain("terminal-unavailable", "no-such-pane"))
+                Err(Failure::Domain("terminal-unavailable", "pane-scope-not-found"))
             }
             "terminal.process.read.v1" => Ok(
-                json!({"paneID": self.pane, "foregroundPID": std::process::id(), "ttyName": null}),
+                json!({"paneID": self.pane, "foregroundPID": std::process::id(), "ttyName": "/dev/null"}),
             ),
             WAIT => self.wait(&call.input, deadline),
             "filesystem.path.exists.v1" => Ok(json!({"exists": path.exists()})),
@@ -106,14 +111,23 @@ impl Providers {
     fn state(&self, input: &Value) -> Outcome {
         let snapshot = self.snapshot.lock().expect("no panic under the lock").clone();
         let nodes = [
-            json!({"kind": "workspace", "id": self.workspace, "name": "stand-in", "path": WORKSPACE_PATH}),
-            json!({"kind": "tab", "id": self.tab, "workspaceID": self.workspace}),
-            json!({"kind": "pane", "id": self.pane, "tabID": self.tab, "content": {"kind": "terminal"}}),
+            json!({
+                "kind": "workspace", "id": self.workspace, "name": "stand-in", "path": WORKSPACE_PATH,
+                "selected": true, "activeTabID": self.tab,
+            }),
+            json!({
+                "kind": "tab", "id": self.tab, "workspaceID": self.workspace,
+                "selected": true, "activePaneID": self.pane,
+            }),
+            json!({
+                "kind": "pane", "id": self.pane, "tabID": self.tab, "content": {"kind": "terminal"},
+                "frame": {"x": 0, "y": 0, "width": 12, "height": 12},
+            }),
         ];
         let offset = match offset_in(input, &snapshot) {
             Ok(offset) => offset,
             Err(_) if self.behaviour.has("bad-cursor-restarts") => 0,
-            Err(_) => return Err(Failure::Domain("cursor-invalidated", "snapshot-changed")),
+            Err(_) => return Err(Failure::Domain("cursor-invalidated", "workspace-state-changed")),
         };
         let (page, next) = page(&nodes, offset, limit_in(input), &snapshot)?;
         Ok(json!({
@@ -143,7 +157,7 @@ impl Providers {
         let text = match self.behaviour.has("binary-read-as-text") {
             true => String::from_utf8_lossy(&bytes).into_owned(),
             false => String::from_utf8(bytes)
-                .map_err(|_| Failure::Domain("content-not-text", "not-utf8"))?,
+                .map_err(|_| Failure::Domain("content-not-text", "content-is-not-utf8"))?,
         };
         let characters: Vec<_> = text.chars().collect();
         let ((page, next), invalidated) = match offset_in(input, &version) {

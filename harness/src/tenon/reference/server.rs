@@ -1,4 +1,4 @@
-//! The stand-in's socket: its claim on the path, its connection cap and its framing.
+//! The reference target's socket: its claim on the path, its connection cap and its framing.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};

@@ -12,6 +12,7 @@ pub(super) const LONGEST_LINE: usize = 1 << 20;
 
 pub(super) const STATE: &str = "workspace.state.v1";
 pub(super) const WAIT: &str = "terminal.wait.v1";
+pub(super) const GET_SECRET: &str = "secrets.get.v1";
 
 /// A random UUID, in upper case as Tenon writes them.
 pub(super) fn uuid() -> String {
@@ -32,6 +33,10 @@ pub(super) fn request(action: &str, params: Value) -> Value {
 
 pub(super) fn ping() -> Value {
     request("ping", json!({}))
+}
+
+pub(super) fn list() -> Value {
+    request("intent.list", json!({}))
 }
 
 pub(super) fn describe(name: &str) -> Value {

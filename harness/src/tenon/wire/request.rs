@@ -116,8 +116,16 @@ fn bounded(
             Ok(object.into())
         }
         Json::String(text) if text.as_str().is_none() => Err(Unreadable::NotJson),
+        Json::Number(_) if json.as_f64().is_some_and(f64::is_infinite) => Err(Unreadable::NotJson),
+        Json::Number(text) => Ok(whole_number(text).map_or_else(|| json.to_value(), Value::from)),
         scalar => Ok(scalar.to_value()),
     }
+}
+
+/// Any spelling of a 64-bit integer counts as one, such as `3.0` or `1e18`.
+fn whole_number(text: &str) -> Option<i64> {
+    let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+    text.parse().ok().or_else(|| text.parse().ok().filter(is_whole).map(|number| number as i64))
 }
 
 pub(crate) fn decode(envelope: &Value, limits: &Limits) -> Result<Request, Refusal> {

@@ -195,7 +195,7 @@ impl<'a> Crowd<'a> {
         for connection in self.held {
             let mut pending = self
                 .caller
-                .write(connection, &Probe::new("ping on a held connection", &wire::ping()))?;
+                .write(Some(connection), &Probe::new("ping on a held connection", &wire::ping()))?;
             let reply = pending.reply()?;
             answered.push((pending, reply));
         }

@@ -9,16 +9,18 @@ use crate::engine::collapse;
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::{Expect, valid_send};
 use crate::tenon::control::reply::{OK, Reply};
+use crate::tenon::control::safety::PROMPT;
 use crate::tenon::control::survey;
-use crate::tenon::wire::{self, codes};
+use crate::tenon::wire::{self, GET_SECRET, codes};
 
+const TOAST: &str = "ui.toast.v1";
 /// The core intents that only plugins may call.
 const HIDDEN: [&str; 12] = [
-    "ui.toast.v1",
+    TOAST,
     "ui.pick.v1",
     "ui.prompt.v1",
     "ui.confirm.v1",
-    "secrets.get.v1",
+    GET_SECRET,
     "secrets.set.v1",
     "secrets.delete.v1",
     "clipboard.write.v1",
@@ -114,16 +116,34 @@ pub(super) fn describe_collapses(scene: &mut Scene) -> Result<(), Stop> {
 
 pub(super) fn send_collapses(scene: &mut Scene) -> Result<(), Stop> {
     scene.caller.accepted("the valid twin", &valid_send())?;
-    if scene.run.survey.listed.contains(HIDDEN[0]) {
-        return Err(Stop::Unproven(format!("{} is not hidden from this caller", HIDDEN[0])));
+    let is_hidden = |name| !scene.run.survey.listed.contains(name);
+    let (has_toast, has_secret) = (is_hidden(TOAST), is_hidden(GET_SECRET));
+    if !has_toast && !has_secret {
+        return Err(Stop::Unproven(format!("{TOAST} is not hidden from this caller")));
     }
-    let toast = json!({"message": "wirefault", "kind": "info"});
-    let causes = [
-        ("absent".into(), wire::send(ABSENT[0], toast.clone())),
-        ("hidden, invalid input".into(), wire::send(HIDDEN[0], json!({}))),
-        ("hidden, valid input".into(), wire::send(HIDDEN[0], toast)),
-    ];
-    compare(scene, &causes, None)
+    if scene.run.plane.withholds(PROMPT).is_some() {
+        scene
+            .tally
+            .notes
+            .insert(format!("only invalid input was sent; --allow {PROMPT} adds valid input"));
+    } else if has_toast {
+        let toast = json!({"message": "wirefault", "kind": "info"});
+        let causes = [
+            ("absent".into(), wire::send(ABSENT[0], toast.clone())),
+            ("hidden, invalid input".into(), wire::send(TOAST, json!({}))),
+            ("hidden, valid input".into(), wire::send(TOAST, toast)),
+        ];
+        compare(scene, &causes, None)?;
+    }
+    // One finding is enough: a second intent would show the same oracle again.
+    if has_secret && scene.tally.findings.is_empty() {
+        let causes = [
+            ("absent".into(), wire::send(ABSENT[0], json!({}))),
+            ("hidden, invalid input".into(), wire::send(GET_SECRET, json!({}))),
+        ];
+        compare(scene, &causes, None)?;
+    }
+    Ok(())
 }
 
 fn compare(

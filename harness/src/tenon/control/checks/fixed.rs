@@ -14,29 +14,22 @@ pub(super) static BUILT_IN: LazyLock<Embedded<Case>> =
     LazyLock::new(|| Embedded::in_folders(&[VECTORS]));
 
 pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
-    let mut notes = Tally::default();
+    let mut left_out = Tally::default();
     let cases = job.cases(|| {
         let mut cases = BUILT_IN.of(job.check.id);
-        cases.retain(|case| is_runnable(run, case, &mut notes));
+        cases.retain(|case| {
+            let name =
+                case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
+            !name.is_some_and(|name| run.survey.leaves_out(name, &mut left_out))
+        });
         cases
     });
-    let mut runner = Runner::new(run);
-    let mut whole: Tally = cases.iter().map_while(|case| runner.run(case)).collect();
     // A check must not pass, or be skipped, for want of every intent that it calls.
-    if cases.is_empty() { &mut whole.unproven } else { &mut whole.notes }.extend(notes.notes);
-    whole
-}
-
-pub(super) fn left_out(intent: &str) -> String {
-    format!("intent.list does not have {intent}, so its cases did not run")
-}
-
-/// The cases of an intent that the plane lacks are left out, with a note.
-fn is_runnable(run: &Run, case: &Case, tally: &mut Tally) -> bool {
-    let name = case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
-    let absent = name.filter(|name| run.survey.lacks(name));
-    tally.notes.extend(absent.map(left_out));
-    absent.is_none()
+    if cases.is_empty() {
+        left_out.unproven.append(&mut left_out.notes);
+    }
+    let mut runner = Runner::new(run);
+    cases.iter().map_while(|case| runner.run(case)).chain([left_out]).collect()
 }
 
 pub(super) struct Runner<'a> {

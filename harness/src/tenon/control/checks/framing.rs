@@ -1,10 +1,10 @@
-//! What surrounds a reply: the close after it, and the time before the plane serves.
+//! What follows a reply.
 
 use serde_json::json;
 
 use super::Scene;
 use crate::tenon::control::caller::Stop;
-use crate::tenon::control::case::{Delivery, Expect, Probe};
+use crate::tenon::control::case::{Delivery, Probe};
 use crate::tenon::wire;
 
 pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
@@ -26,11 +26,5 @@ pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
         }
         scene.tally.pass();
     }
-    Ok(())
-}
-
-pub(super) fn not_ready(scene: &mut Scene) -> Result<(), Stop> {
-    let expect = Expect::one_of(&["not_ready"]);
-    scene.count(scene.run.survey.early_refusals.iter().find_map(|reply| expect.judge(reply)));
     Ok(())
 }

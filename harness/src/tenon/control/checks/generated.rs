@@ -9,7 +9,7 @@ use proptest::strategy::Union;
 use proptest::{option, prop_oneof};
 use serde_json::{Value, json};
 
-use super::fixed::{Runner, left_out};
+use super::fixed::Runner;
 use crate::engine::generate::{Budget, Generated, generate};
 use crate::engine::{Job, Tally};
 use crate::tenon::control::Run;
@@ -251,7 +251,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
     };
     let required =
         |wrong: BoxedStrategy<Member>| prop_oneof![Just(None), no_string(), wrong].boxed();
-    let mut absent = BTreeSet::new();
+    let mut left_out = Tally::default();
     let mut fault =
         |intent: &'static str, valid: Value, key: &'static str, wrong: BoxedStrategy<Member>| {
             let built = wrong.prop_map(move |wrong| {
@@ -270,9 +270,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
                 )
             });
             // A case that is not sent must not be counted.
-            let is_absent = run.survey.lacks(intent);
-            absent.extend(is_absent.then(|| left_out(intent)));
-            (!is_absent).then(|| built.boxed())
+            (!run.survey.leaves_out(intent, &mut left_out)).then(|| built.boxed())
         };
     let faults = [
         fault(STATE, json!({}), "limit", not_within(256)),
@@ -282,7 +280,9 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
         fault("filesystem.path.exists.v1", json!({}), "path", required(text(""))),
         fault(WAIT, json!({"timeoutMs": 1}), "condition", required(text("|EXIT|exit |[a-c]{1,8}"))),
     ];
-    Tally { notes: absent, ..run_strategy(run, job, Union::new(faults.into_iter().flatten())) }
+    [run_strategy(run, job, Union::new(faults.into_iter().flatten())), left_out]
+        .into_iter()
+        .collect()
 }
 
 /// With a fixed `id`, so that a seed gives the same bytes in every run.

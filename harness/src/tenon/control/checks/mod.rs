@@ -10,6 +10,7 @@ mod generated;
 mod idempotency;
 mod paging;
 mod run_wide;
+mod starting;
 mod table;
 mod waiting;
 
@@ -24,8 +25,6 @@ use super::reply::Reply;
 use crate::engine::{Check, Job, Tally, vectors};
 use crate::tenon::wire::error_rules::Rule;
 
-pub(super) const NOT_READY: &str = "tenon/startup/not-ready";
-
 struct Entry {
     check: Check,
     needs: &'static [Need],
@@ -38,6 +37,8 @@ pub(super) enum Need {
     Prompts,
     Terminal,
     SlowStart,
+    /// One that may be sent: `secrets.get` at any time, or `ui.toast` if dialogs are allowed.
+    HiddenIntent,
     Cli,
     Secrets,
     Keyed,
@@ -105,8 +106,8 @@ pub(super) fn run(run: &Run, job: &Job) -> Tally {
 
 fn play(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
     let Way::Scenario(scenario) = entry.way else { return Tally::default() };
-    let is_cleared = entry.needs.iter().any(|need| matches!(need, Need::Allowance(_)));
-    let caller = Caller::during(&run.plane, entry.check.id, is_cleared);
+    let is_allowed = entry.needs.iter().any(|need| matches!(need, Need::Allowance(_)));
+    let caller = Caller::during(&run.plane, entry.check.id, is_allowed);
     let mut scene = Scene { run, caller, seed, tally: Tally::default() };
     // A scenario counts only if the target outlives it.
     if let Err(stop) = scenario(&mut scene).and_then(|()| caller.ping()) {

@@ -1,7 +1,6 @@
-//! A stand-in that the test itself starts, and how it keeps to the transport's rules.
+//! A reference target that the test itself starts.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
@@ -9,15 +8,15 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::{run, wirefault};
+use crate::common::wirefault;
 
-pub struct StandIn {
+pub struct Target {
     child: Child,
     pub socket: PathBuf,
     pub folder: TempDir,
 }
 
-impl StandIn {
+impl Target {
     pub fn start(options: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let socket = folder.path().join("run/tenon.sock");
@@ -50,14 +49,30 @@ impl StandIn {
         log.lines().map(text).collect()
     }
 
-    fn send(&self, name: &str, input: Value) -> Value {
+    /// `null` if it closes without a reply.
+    pub fn ask(&self, request: &str) -> Value {
+        match exchange(&self.socket, format!("{request}\n").as_bytes()) {
+            reply if reply.is_empty() => Value::Null,
+            reply => serde_json::from_slice(&reply).unwrap(),
+        }
+    }
+
+    pub fn send(&self, name: &str, input: Value) -> Value {
         let params = json!({"name": name, "input": input, "scope": {}});
-        let request = json!({"v": 3, "id": "a", "action": "intent.send", "params": params});
-        serde_json::from_slice(&exchange(&self.socket, format!("{request}\n").as_bytes())).unwrap()
+        self.ask(&json!({"v": 3, "id": "a", "action": "intent.send", "params": params}).to_string())
+    }
+
+    /// Causes one strike, with a cursor that is garbage.
+    pub fn strike(&self) {
+        let input = json!({"path": self.folder.path().join("requests"), "cursor": "x"});
+        assert_eq!(
+            self.send("filesystem.file.read.v1", input)["error"]["code"],
+            "tenon.handler-failed"
+        );
     }
 }
 
-impl Drop for StandIn {
+impl Drop for Target {
     fn drop(&mut self) {
         self.child.kill().unwrap();
         self.child.wait().unwrap();
@@ -70,38 +85,4 @@ pub fn exchange(socket: &Path, request: &[u8]) -> Vec<u8> {
     let mut reply = Vec::new();
     let _ = BufReader::new(stream).read_until(b'\n', &mut reply);
     reply
-}
-
-#[test]
-fn its_socket_is_private_and_has_one_owner() {
-    let stand_in = StandIn::start(&[]);
-    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode(stand_in.socket.parent().unwrap()), mode(&stand_in.socket)), (0o700, 0o600));
-    run(&["serve", "tenon", "--socket", stand_in.socket()])
-        .assert_exit(2)
-        .assert_says("tenon.lock");
-}
-
-#[test]
-fn it_never_replaces_a_file_that_is_no_socket() {
-    let folder = TempDir::new().unwrap();
-    let path = folder.path().join("notes");
-    std::fs::write(&path, "keep").unwrap();
-    run(&["serve", "tenon", "--socket", path.to_str().unwrap()]).assert_exit(2);
-    assert_eq!(std::fs::read_to_string(path).unwrap(), "keep");
-}
-
-#[test]
-fn three_strikes_in_a_row_quarantine_the_core_provider() {
-    let stand_in = StandIn::start(&["--variant", "app"]);
-    let file = stand_in.folder.path().join("requests");
-    let strike = || stand_in.send("filesystem.file.read.v1", json!({"path": file, "cursor": "x"}));
-    let state = || stand_in.send("workspace.state.v1", json!({}));
-    for _ in 0..2 {
-        assert_eq!(strike()["error"]["code"], "tenon.handler-failed");
-    }
-    assert_eq!(state()["ok"], true);
-    (0..3).for_each(|_| drop(strike()));
-    assert_eq!(state()["error"]["code"], "tenon.no-provider");
-    run(&["doctor", "tenon", "--socket", stand_in.socket()]).assert_says("quarantined");
 }
