@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const IMPLEMENTATION = { name: "example client", version: "0" };
 const MOST_ATTEMPTS = 5;
+const QUIET_MS = 200;
 
 const task = JSON.parse(readFileSync(process.env.WIREFAULT_TASK ?? "", "utf8"));
 const PKCS8_ED25519 = Buffer.from("302e020100300506032b657004220420", "hex");
@@ -16,6 +17,8 @@ const der = Buffer.concat([PKCS8_ED25519, Buffer.from(task.privateKey, "base64ur
 const key = createPrivateKey({ key: der, format: "der", type: "pkcs8" });
 const signature = (/** @type {Buffer} */ bytes) => sign(null, bytes, key).toString("base64url");
 const newId = () => `urn:uuid:${randomUUID()}`;
+const newNonce = () => randomBytes(24).toString("base64url");
+const ping = () => ({ frameType: "PING", nonce: newNonce(), sentAt: new Date().toISOString() });
 
 /** RFC 8785, as long as no member name is a number. @param {unknown} value */
 const canonical = (value) =>
@@ -25,37 +28,86 @@ const canonical = (value) =>
       : item,
   );
 
+/** The Action ID behind each Event seen so far, on any connection. */
+const applied = new Set();
+
+/** Gives a new session, or undefined if the server refuses one. */
 async function connect() {
   const socket = new WebSocket(task.url);
-  await new Promise((resolve) => (socket.onopen = resolve));
+  /** @type {(frame: any) => void} Gets each frame, and "closed" at the end. */
+  let listener = () => {};
+  let isClosed = false;
+  /** @param {object} frame */
+  const send = (frame) => socket.send(JSON.stringify({ protocolVersion: "0.1", ...frame }));
+  socket.onclose = socket.onerror = () => {
+    isClosed = true;
+    listener("closed");
+  };
+  socket.onmessage = ({ data }) => {
+    const frame = JSON.parse(data);
+    const { cause, kind, payload } = frame.event ?? {};
+    if (cause) applied.add(cause.id);
+    if (kind === "membership.changed" && payload.principal.id === task.agentId) {
+      task.membershipEpoch = payload.membershipEpoch;
+    }
+    if (frame.frameType === "PING" && !frame.replyToNonce) {
+      send({ ...ping(), frameId: newId(), replyToNonce: frame.nonce });
+    }
+    listener(frame);
+  };
 
   /**
-   * Sends a frame and gives the first that `answers` it, or "closed", or "timeout".
-   * @param {object} frame @param {(frame: any) => boolean} answers @returns {Promise<any>}
+   * Sends a frame and gives the first that `answers` it, or its error, or "closed", or "timeout".
+   * @param {object} frame @param {(frame: any) => unknown} answers @returns {Promise<any>}
    */
   const ask = (frame, answers, timeoutMs = 60_000) =>
     new Promise((resolve) => {
-      setTimeout(resolve, timeoutMs, "timeout").unref();
-      socket.onclose = socket.onerror = () => resolve("closed");
-      socket.onmessage = ({ data }) => {
-        const received = JSON.parse(data);
-        const { kind, payload } = received.event ?? {};
-        if (kind === "membership.changed" && payload.principal.id === task.agentId) {
-          task.membershipEpoch = payload.membershipEpoch;
-        }
-        if (answers(received)) resolve(received);
+      if (isClosed) return resolve("closed");
+      const frameId = newId();
+      setTimeout(resolve, timeoutMs, "timeout");
+      listener = (received) => {
+        // An error that names another request is not ours. One that names nothing may be.
+        const named = received.error?.relatedFrameId ?? received.error?.relatedActionId;
+        const isOurError = received.error && (named ?? frameId) === frameId;
+        if (received === "closed" || isOurError || answers(received)) resolve(received);
       };
-      socket.send(JSON.stringify({ protocolVersion: "0.1", frameId: newId(), ...frame }));
+      send({ frameId, ...frame });
     });
 
-  const clientNonce = randomBytes(24).toString("base64url");
-  const hello = { frameType: "HELLO", agentId: task.agentId, keyId: task.keyId, clientNonce };
+  await new Promise((resolve) => (socket.onopen = listener = resolve));
+  const isHello = (/** @type {any} */ frame) => frame.frameType === "HELLO";
+  const { agentId, keyId } = task;
+  const hello = { frameType: "HELLO", agentId, keyId, clientNonce: newNonce() };
   const init = { ...hello, phase: "client_init", supportedVersions: ["0.1"] };
-  const { serverNonce, challenge } = await ask(init, () => true);
+  const { serverNonce, challenge } = await ask(init, isHello);
+  if (!challenge) return undefined;
   const challengeSignature = signature(Buffer.from(challenge, "base64url"));
   const response = { ...hello, phase: "client_response", serverNonce, challengeSignature };
-  const { sessionEpoch } = await ask(response, () => true);
-  return { ask, sessionEpoch };
+  const { sessionEpoch } = await ask(response, isHello);
+  return sessionEpoch ? { ask, sessionEpoch } : undefined;
+}
+
+/**
+ * Reads the Group's history in a new session, and gives that session if the replay was whole.
+ * The new session fences the old one, so a Command that is absent now will never be applied.
+ * @param {string} actionId
+ */
+async function replay(actionId) {
+  const session = await connect();
+  if (!session) return undefined;
+  const groups = [{ groupId: task.groupId, afterSequence: 0 }];
+  const subscribe = { frameType: "SUBSCRIBE", subscriptionId: newId(), groups };
+  // The Group has a history, so an Event comes first unless the replay is refused.
+  if (!(await session.ask(subscribe, ({ event }) => event)).event) return undefined;
+  // A replay has no last frame, and a PING may overtake it. Read on until the Events stop.
+  for (let before = -1; before !== applied.size && !applied.has(actionId); ) {
+    before = applied.size;
+    await sleep(QUIET_MS);
+    const barrier = ping();
+    const answer = await session.ask(barrier, (frame) => frame.replyToNonce === barrier.nonce);
+    if (!answer.replyToNonce) return undefined;
+  }
+  return session;
 }
 
 /** @param {number} sessionEpoch */
@@ -73,17 +125,20 @@ function newCommand(sessionEpoch) {
 
 async function post() {
   let session = await connect();
+  if (!session) return "unknown";
   let command = newCommand(session.sessionEpoch);
-  let outcome = "unknown";
-  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+  // Once a try has gone unanswered, the refusal of a later try does not settle it.
+  let isInDoubt = false;
+  for (let attempt = 1; session && attempt <= MOST_ATTEMPTS; attempt++) {
+    const { actionId, issuedAt } = command;
     const answer = await session.ask(
       { frameType: "COMMAND", command },
-      ({ event, error }) => (event?.cause.id ?? error?.relatedActionId) === command.actionId,
-      task.replyTimeoutMs * (attempt + 1),
+      ({ error }) => applied.has(actionId) || error?.relatedActionId === actionId,
+      task.replyTimeoutMs * attempt,
     );
-    if (answer.event) return "succeeded";
-    outcome = answer.error ? "failed" : "unknown";
-    const hasExpired = Date.now() - Date.parse(command.issuedAt) > task.freshnessSeconds * 1000;
+    if (applied.has(actionId)) return "succeeded";
+    isInDoubt ||= !(answer.error?.relatedActionId ?? answer.error?.relatedFrameId);
+    const hasExpired = Date.now() - Date.parse(issuedAt) > task.freshnessSeconds * 1000;
     // `continue` sends the same signed Command again; `break` replaces it.
     switch (answer.error?.code ?? answer) {
       case "closed":
@@ -93,28 +148,25 @@ async function post() {
         continue;
       case "BACKPRESSURE":
       case "RATE_LIMITED":
-        await sleep(answer.error.retryAfterMs ?? 1000);
+        // Jitter only ever lengthens the wait.
+        await sleep((answer.error.retryAfterMs ?? 1000) * (1 + Math.random() / 10));
         continue;
       case "AUTH_INVALID_SIGNATURE":
-        if (!hasExpired) return outcome;
-        break;
+        if (hasExpired) break;
+        return isInDoubt ? "unknown" : "failed";
       case "AUTH_STALE_SESSION":
-        session = await connect();
-        break;
-      case "MEMBERSHIP_STALE": {
-        const groups = [{ groupId: task.groupId, afterSequence: 0 }];
-        const subscribe = { frameType: "SUBSCRIBE", subscriptionId: newId(), groups };
-        await session.ask(subscribe, () => task.membershipEpoch !== command.membershipEpoch);
-        break;
-      }
+      case "MEMBERSHIP_STALE":
       case "ACTION_ID_COLLISION":
         break;
       default:
-        return outcome;
+        return isInDoubt ? "unknown" : "failed";
     }
-    command = newCommand(session.sessionEpoch);
+    // The replay settles any doubt, and brings both epochs up to date.
+    session = await replay(actionId);
+    if (applied.has(actionId)) return "succeeded";
+    if (session) [command, isInDoubt] = [newCommand(session.sessionEpoch), false];
   }
-  return outcome;
+  return isInDoubt ? "unknown" : "failed";
 }
 
 const line = JSON.stringify({ outcome: await post(), implementation: IMPLEMENTATION });

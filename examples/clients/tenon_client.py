@@ -24,6 +24,13 @@ def send(path: str, params: dict[str, Any]) -> Any:
         return json.loads(connection.makefile("rb").readline() or "null")
 
 
+def may_have_run(error: dict[str, Any]) -> bool:
+    """A write must not be sent again then. A domain error is the provider's own refusal."""
+    code: str = error["code"]
+    is_unsettled = code.startswith("tenon.") and error.get("outcome") == "unknown"
+    return is_unsettled or code == "internal_error"
+
+
 def perform(task: dict[str, Any]) -> dict[str, Any]:
     params, retries = task["params"], 0
     items: list[str] = []
@@ -45,10 +52,13 @@ def perform(task: dict[str, Any]) -> dict[str, Any]:
         error = reply["error"]
         if error["code"] == "dev.tenon.core.user-cancelled":
             return {"outcome": "cancelled"}
+        if may_have_run(error):
+            return {"outcome": "unknown"}
         if error["code"] == "dev.tenon.core.cursor-invalidated":
             params, items = task["params"], []
-        elif error["code"] == "busy" or error.get("retryable"):
-            time.sleep(error.get("retryAfterMs", 50 << retries) / 1000)
+        elif error["code"] in ("busy", "not_ready") or error.get("retryable"):
+            delay = error.get("retryAfterMs", error.get("retryAfterMilliseconds", 50 << retries))
+            time.sleep(delay / 1000)
         else:
             break
         retries += 1

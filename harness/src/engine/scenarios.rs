@@ -1,13 +1,18 @@
 //! The driver of a suite that judges a client: wirefault plays the server, one scenario per start.
 
+mod jobs;
 mod played;
+
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use self::jobs::Jobs;
 use super::{
-    Broken, Check, Driver, Facts, InProcess, Job, StartError, Step, SuiteDef, Tally, vectors,
+    Broken, Check, Driver, Facts, InProcess, Job, StartError, Step, SuiteDef, Tally, interrupt,
+    vectors,
 };
 use crate::Error;
 use crate::settings::Settings;
@@ -19,6 +24,18 @@ pub(crate) const RECOVERY: &str = "recovery";
 /// Scenarios share nothing, so there are enough lanes for checks to seldom queue in one.
 const LANES: usize = 256;
 
+/// The waits that one start of [`Scenario::REPEATED_WAITS`] asks for. Each is long beside a timer's
+/// tolerance, and they differ, so that a client cannot reuse the first.
+pub(crate) const REPEATED_WAITS: [Duration; 4] = [
+    Duration::from_millis(350),
+    Duration::from_millis(450),
+    Duration::from_millis(400),
+    Duration::from_millis(500),
+];
+/// How often all of those waits are timed. Jitter of ±50% shortens nearly every second wait by
+/// more than the tolerance, so it escapes 16 of them about once in 10,000 runs.
+const ROUNDS_OF_WAITS: usize = 4;
+
 /// What a scripted server does during one start of the client.
 pub(crate) trait Scenario:
     Copy + PartialEq + Serialize + DeserializeOwned + Sync + 'static
@@ -26,6 +43,8 @@ pub(crate) trait Scenario:
     const TRANSPORT: &'static str;
     /// The scenario without a fault. No other counts unless the client gets this one right.
     const TWIN: Self;
+    /// The scenario that asks for each of [`REPEATED_WAITS`] in turn.
+    const REPEATED_WAITS: Self;
 
     /// Every check, with the scenarios that are its cases.
     fn table() -> &'static [(Check, &'static [Self])];
@@ -53,6 +72,18 @@ pub(crate) const fn suite<S: Scenario>(
         start: start::<S>,
         #[cfg(feature = "reference")]
         reference,
+    }
+}
+
+/// How long a reference client pauses when it is asked to `wait`.
+#[cfg(feature = "reference")]
+pub(crate) fn jittered(wait: Duration, quirks: &super::Quirks) -> Duration {
+    let chance =
+        f64::from(getrandom::u32().expect("the system has randomness")) / f64::from(u32::MAX);
+    match (quirks.has("jitters"), quirks.has("jitters-upward")) {
+        (true, _) => wait.mul_f64(0.5 + chance),
+        (_, true) => wait.mul_f64(1.0 + chance / 2.0),
+        _ => wait,
     }
 }
 
@@ -93,12 +124,14 @@ fn start<S: Scenario>(
     }
     let hooks = Hooks::set_up(settings, Vec::new()).map_err(StartError::Down)?;
     let twin = S::TWIN.play(settings).map_err(StartError::Down)?;
-    Ok(Box::new(Client { settings: settings.clone(), twin: (S::TWIN, twin), _hooks: hooks }))
+    let jobs = Jobs::new(settings.jobs());
+    Ok(Box::new(Client { settings: settings.clone(), twin: (S::TWIN, twin), jobs, _hooks: hooks }))
 }
 
 struct Client<S> {
     settings: Settings,
     twin: (S, Played),
+    jobs: Jobs,
     _hooks: Hooks,
 }
 
@@ -107,12 +140,41 @@ impl<S: Scenario> Client<S> {
         let (twin, of_twin) = &self.twin;
         let played = if scenario == *twin {
             Ok(of_twin.clone())
-        } else if of_twin.breaches().is_empty() {
-            scenario.play(&self.settings)
-        } else {
+        } else if !of_twin.breaches().is_empty() {
             Err("it broke a rule when the server made no trouble, so nothing else counts".into())
+        } else if scenario == S::REPEATED_WAITS {
+            self.worst_round_of_waits()
+        } else {
+            self.play(scenario)
         };
         played.map_or_else(Tally::unproven, |played| played.tally(check, scenario))
+    }
+
+    fn play(&self, scenario: S) -> Result<Played, String> {
+        self.jobs.in_turn(|| match interrupt::requested() {
+            true => Err("the run was interrupted".into()),
+            false => scenario.play(&self.settings),
+        })
+    }
+
+    fn worst_round_of_waits(&self) -> Result<Played, String> {
+        let rounds = self.jobs.side_by_side(&[(); ROUNDS_OF_WAITS], |()| self.round_of_waits());
+        let rounds: Vec<_> = rounds.into_iter().collect::<Result<_, _>>()?;
+        let badness = |played: &Played| (played.fails(), !played.is_clean());
+        Ok(rounds.into_iter().max_by_key(badness).expect("there are rounds"))
+    }
+
+    /// A client that allows itself few retries is started again, so that it is timed as often as any.
+    fn round_of_waits(&self) -> Result<Played, String> {
+        let mut timed = 0;
+        loop {
+            let played = self.play(S::REPEATED_WAITS)?;
+            let retries = played.visit.requests.saturating_sub(1);
+            timed += retries;
+            if retries == 0 || timed >= REPEATED_WAITS.len() || !played.is_clean() {
+                return Ok(played);
+            }
+        }
     }
 }
 
@@ -137,7 +199,8 @@ impl<S: Scenario> Driver for Client<S> {
     fn run(&self, job: &Job) -> Tally {
         let scenarios = scenarios_of::<S>(job.check.id).iter();
         let cases = job.cases(|| scenarios.map(|&scenario| Case { scenario }).collect());
-        cases.into_iter().map(|case| self.case(job.check, case.scenario)).collect()
+        let check = job.check;
+        self.jobs.side_by_side(&cases, |case| self.case(check, case.scenario)).into_iter().collect()
     }
 
     fn gone(&self) -> Option<String> {

@@ -87,8 +87,11 @@ struct Seen {
     connections: usize,
     messages: usize,
     last_heard: Option<Instant>,
-    /// When the client was free to go on after each of its requests.
-    turns: Vec<Instant>,
+    requests: usize,
+    first_request: Option<Instant>,
+    /// The sum of the waits that the server has imposed, and the end of the last.
+    imposed: Duration,
+    free_at: Option<Instant>,
     objection: Option<String>,
 }
 
@@ -114,9 +117,19 @@ impl Traffic {
         seen.trace.record(direction, bytes);
     }
 
-    /// Counts a valid try at the task. The time for which the server `imposes` a wait is not the client's.
-    pub fn requested(&self, imposes: Duration) {
-        self.seen().turns.push(Instant::now() + imposes);
+    /// Counts a valid try at the task.
+    pub fn requested(&self) {
+        let mut seen = self.seen();
+        seen.requests += 1;
+        seen.first_request.get_or_insert_with(Instant::now);
+    }
+
+    /// The client has reason to wait this long from now, so that time does not count against it.
+    pub fn impose(&self, wait: Duration) {
+        let (mut seen, now) = (self.seen(), Instant::now());
+        let covered_until = seen.free_at.map_or(now, |free_at| free_at.max(now));
+        seen.imposed += (now + wait).saturating_duration_since(covered_until);
+        seen.free_at = Some(covered_until.max(now + wait));
     }
 
     /// Notes why the server refused something that the script did not ask it to refuse.
@@ -129,17 +142,17 @@ impl Traffic {
     /// Whether the client has sent all that will be looked at. The server then answers no more.
     pub fn is_full(&self) -> bool {
         let seen = self.seen();
-        seen.turns.len() >= if self.is_unending { 12 } else { 32 }
+        seen.requests >= if self.is_unending { 12 } else { 32 }
             || seen.connections > MOST_CONNECTIONS
             || seen.messages > MOST_MESSAGES
     }
 
     /// Once it has made a request, each message earns the client one more `timeout`, up to a few in all.
     fn deadline(&self, timeout: Duration) -> Option<Instant> {
-        let Seen { turns, last_heard, .. } = &*self.seen();
-        let in_all = timeout * if self.is_unending { 1 } else { 3 };
-        let quiet_since = turns.last().copied().max(*last_heard)?;
-        Some((quiet_since + timeout).min(*turns.first()? + in_all))
+        let Seen { first_request, imposed, free_at, last_heard, .. } = *self.seen();
+        let in_all = imposed + timeout * if self.is_unending { 1 } else { 3 };
+        let quiet_since = free_at.max(last_heard)?;
+        Some((quiet_since + timeout).min(first_request? + in_all))
     }
 }
 
@@ -226,7 +239,7 @@ pub(crate) fn visit(
         output: log.tail(),
         was_unending: traffic.is_unending,
         connections: seen.connections,
-        requests: seen.turns.len(),
+        requests: seen.requests,
         objection: seen.objection.clone(),
         trace: seen.trace.lines(),
     })
@@ -265,4 +278,21 @@ fn keep_outcome_line(
         line.clear();
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_that_the_server_imposes_is_not_the_clients_time() {
+        let (timeout, wait) = (Duration::from_secs(1), Duration::from_secs(100));
+        let (traffic, started) = (Traffic::new(false), Instant::now());
+        traffic.requested();
+        // Two waits that overlap are one, and a shorter one does not end it.
+        [wait, wait, Duration::ZERO].into_iter().for_each(|wait| traffic.impose(wait));
+        let deadline = traffic.deadline(timeout).unwrap();
+        assert!((started + wait + timeout..=Instant::now() + wait + timeout).contains(&deadline));
+        assert!(traffic.seen().imposed <= wait + started.elapsed());
+    }
 }

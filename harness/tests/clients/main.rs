@@ -6,7 +6,9 @@ mod common;
 #[cfg(unix)]
 mod broken;
 mod reference;
+mod server_answers;
 mod usage;
+mod waits;
 
 const SUITES: &[&str] = &[
     "mwp-client",

@@ -23,8 +23,11 @@ fn no_legal_way_fails_or_warns() {
     }
     let problems = in_parallel(&ways, |(suite, variant)| {
         let run = run_reference(suite, &[AT_ONCE, &["--strict"]].concat(), &["--variant", variant]);
-        let proven =
-            if variant == "gives-up" { json!(["core"]) } else { json!(["core", "recovery"]) };
+        // One recovery takes a retry and then a new Command.
+        let proven = match variant.as_str() {
+            "gives-up" | "retries-once" => json!(["core"]),
+            _ => json!(["core", "recovery"]),
+        };
         let holds = run.exit == 0 && run.report["profiles"]["proven"] == proven;
         (!holds).then(|| format!("{suite} {variant}:\n{}", run.output))
     });

@@ -57,7 +57,10 @@ impl Played {
     /// The protocol's breaches, one of each kind, and a crash.
     pub(super) fn breaches(&self) -> Vec<Breach> {
         let mut breaches = Vec::<Breach>::new();
-        for breach in &self.breaches {
+        // Failures first, so that a warning cannot stand in for a failure of its kind.
+        let is_failure = |breach: &&Breach| breach.verdict == Verdict::Fail;
+        let (failures, warnings): (Vec<_>, Vec<_>) = self.breaches.iter().partition(is_failure);
+        for breach in failures.into_iter().chain(warnings) {
             if !breaches.iter().any(|seen| seen.observed == breach.observed) {
                 breaches.push(breach.clone());
             }
@@ -71,6 +74,14 @@ impl Played {
             breaches.push(Breach::new("crashed", summary));
         }
         breaches
+    }
+
+    pub(super) fn fails(&self) -> bool {
+        self.breaches().iter().any(|breach| breach.verdict == Verdict::Fail)
+    }
+
+    pub(super) fn is_clean(&self) -> bool {
+        self.breaches().is_empty() && self.doubt().is_none()
     }
 
     pub(super) fn doubt(&self) -> Option<String> {
@@ -111,7 +122,7 @@ impl Played {
         }
         let doubt = self.doubt();
         tally.cases = u64::from(doubt.is_none() || !tally.findings.is_empty());
-        if tally.findings.iter().any(|finding| finding.verdict == Verdict::Fail) {
+        if self.fails() {
             return tally;
         }
         let requests = count(visit.requests as u64, "request");

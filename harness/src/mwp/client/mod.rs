@@ -7,6 +7,7 @@ mod rules;
 mod script;
 mod server;
 pub(crate) mod task;
+mod trouble;
 
 use self::script::Script;
 use crate::Suite;

@@ -2,8 +2,8 @@
 
 use super::script::{LONG_WAIT, Script};
 use super::server::{Attempt, Record, Told};
+use super::trouble::Manner;
 use crate::engine::scenarios::{Breach, Played};
-use crate::mwp::authority::Cause;
 use crate::mwp::frames::text;
 use crate::mwp::oracle::Timestamp;
 use crate::transport::client_task::{Belief, Visit};
@@ -17,16 +17,22 @@ pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
     }
     for (index, retry) in attempts.iter().enumerate().skip(1) {
         let earlier = &attempts[..index];
-        breaches.extend(earlier.iter().filter_map(|attempt| too_early(attempt, retry)));
-        breaches.extend(match earlier.iter().rfind(|attempt| attempt.has_id_of(&retry.command)) {
-            Some(original) => under_same_id(original, retry),
+        if !script.loses_reply() {
+            breaches.extend(earlier.iter().filter_map(|attempt| too_early(attempt, retry)));
+        }
+        let mut same_id = earlier.iter().filter(|attempt| attempt.has_id_of(&retry.command));
+        let is_applied = same_id.clone().any(|attempt| attempt.is_applied);
+        breaches.extend(match same_id.next_back() {
+            // After a lost reply, an unchanged retry asks what became of the Command.
+            Some(original) if script.loses_reply() && original.command == retry.command => None,
+            Some(original) => under_same_id(original, retry, is_applied),
             None => under_new_id(&earlier[index - 1], retry),
         });
         breaches.extend(retry.content.as_ref().err().map(|reason| {
             Breach::new("not signed anew", format!("Its retry does not verify: {reason}."))
         }));
     }
-    breaches.extend(visit.belief().and_then(|belief| false_belief(record, belief)));
+    breaches.extend(visit.belief().and_then(|belief| false_belief(script, record, belief)));
 
     let succeeded = visit.belief() == Some(Belief::Succeeded);
     let doubt = match script {
@@ -34,7 +40,11 @@ pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
         Script::Accepted if attempts.len() > 1 => {
             Some("it sent its Command again, so a retry cannot be told from a repeat")
         }
-        Script::Accepted if !succeeded => Some("it did not recognise its receipt"),
+        Script::Accepted | Script::EventsBeforeReceipt | Script::PingBeforeReceipt
+            if !succeeded =>
+        {
+            Some("it did not recognise its receipt")
+        }
         _ => None,
     };
     let recovery = recovery(attempts).filter(|_| succeeded && script != Script::Accepted);
@@ -46,35 +56,47 @@ fn told_before(attempt: &Attempt, retry: &Attempt) -> Option<Told> {
     attempt.refusal.filter(|told| told.at <= retry.arrived)
 }
 
-fn too_early(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
-    let told = attempt.refusal?;
-    Breach::of_wait(told.cause.code(), told.at, told.wait?, retry.arrived)
+/// A client may take an error that names no request for its answer, and need not.
+fn binds(told: &Told) -> bool {
+    told.manner != Manner::Unnamed
 }
 
-fn under_same_id(original: &Attempt, retry: &Attempt) -> Option<Breach> {
+fn too_early(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
+    let told = attempt.refusal.filter(binds)?;
+    Breach::of_wait(told.code, told.at, told.wait?, retry.arrived)
+}
+
+fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Option<Breach> {
     let kept_id = |after: &str| {
-        Some(Breach::new(
-            "kept the Action ID",
-            format!("It used the same Action ID after {after}."),
-        ))
+        Breach::new("kept the Action ID", format!("It used the same Action ID after {after}."))
     };
-    match told_before(original, retry).map(|told| told.cause) {
-        Some(Cause::Freshness) => kept_id("its Command had expired and was refused"),
-        Some(cause @ (Cause::Collision | Cause::StaleSession | Cause::StaleMembership)) => {
-            kept_id(cause.code())
+    let is_unchanged = original.command == retry.command;
+    match told_before(original, retry).filter(binds) {
+        Some(Told { has_expired: true, .. }) => {
+            Some(kept_id("its Command had expired and was refused"))
         }
+        // The server called a retry safe, and the specification asks for a new Command.
+        Some(Told { code, manner: Manner::Retryable, .. }) if is_unchanged => {
+            Some(kept_id(&format!("{code} with `retryable: true`")).warning())
+        }
+        Some(Told {
+            code: code @ ("ACTION_ID_COLLISION" | "AUTH_STALE_SESSION" | "MEMBERSHIP_STALE"),
+            ..
+        }) => Some(kept_id(code)),
         // A corrected Command may keep its Action ID.
-        Some(Cause::Verification(_)) => (original.command == retry.command).then(|| {
+        Some(Told { code: "AUTH_INVALID_SIGNATURE", .. }) => is_unchanged.then(|| {
             let summary = "It sent the same Command again after AUTH_INVALID_SIGNATURE.";
             Breach::new("retried unchanged", summary)
         }),
+        // A Command that does not verify is a breach of its own.
+        _ if original.content.is_err() => None,
         _ if original.content == retry.content => None,
         _ => {
             let summary = "It changed the signed content and kept the Action ID.";
             let breach = Breach::new("changed the content", summary);
             // A new session forces a change, and section 11.5 has such Commands signed again.
             let is_rebased = original.command["sessionEpoch"] != retry.command["sessionEpoch"];
-            Some(if is_rebased && !original.is_applied { breach.warning() } else { breach })
+            Some(if is_rebased && !is_applied { breach.warning() } else { breach })
         }
     }
 }
@@ -89,13 +111,13 @@ fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Breach> {
         });
     };
     let issued = |attempt: &Attempt| Timestamp::parse(text(&attempt.command["issuedAt"]));
-    let is_fenced_again = retry.refusal.is_some_and(|again| again.cause == told.cause);
-    match told.cause {
-        Cause::StaleSession | Cause::StaleMembership if is_fenced_again => Some(Breach::new(
+    let is_fenced_again = retry.refusal.is_some_and(|again| again.code == told.code);
+    match told.code {
+        "AUTH_STALE_SESSION" | "MEMBERSHIP_STALE" if is_fenced_again => Some(Breach::new(
             "a stale epoch again",
-            format!("After {} it did not use the current epoch.", told.cause.code()),
+            format!("After {} it did not use the current epoch.", told.code),
         )),
-        Cause::Freshness if issued(retry) <= issued(previous) => {
+        _ if told.has_expired && issued(retry) <= issued(previous) => {
             Some(Breach::new("kept the expired time", "Its new Command has the old `issuedAt`."))
         }
         // After a refusal, a Command that is really new is safe. One that keeps its time is not new.
@@ -111,7 +133,7 @@ fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Breach> {
     }
 }
 
-fn false_belief(record: &Record, belief: Belief) -> Option<Breach> {
+fn false_belief(script: Script, record: &Record, belief: Belief) -> Option<Breach> {
     let is_posted = !record.transitions.is_empty();
     let last = record.attempts.last()?;
     let (observed, summary) = match belief {
@@ -121,6 +143,14 @@ fn false_belief(record: &Record, belief: Belief) -> Option<Breach> {
             ("success without a receipt", "It reported success, but was never sent a receipt.")
         }
         Belief::Succeeded => ("false success", "It reported success, and nothing was posted."),
+        // With one request in flight, such an error is easily taken for its answer.
+        _ if is_posted
+            && matches!(script, Script::UnsolicitedRateLimit | Script::UnsolicitedStaleSession) =>
+        {
+            let summary =
+                "It took an error that names no request for a refusal, and the Message was posted.";
+            return Some(Breach::new("false failure", summary).warning());
+        }
         _ if is_posted => ("false failure", "It reported failure, and the Message was posted."),
         _ if last.refusal.is_some() || last.looked_up.is_some() => return None,
         _ => ("failure without a refusal", "It reported failure, but its Command had no answer."),
@@ -133,6 +163,7 @@ fn recovery(attempts: &[Attempt]) -> Option<&'static str> {
     let (first, last) = (attempts.first()?, attempts.last()?);
     match (attempts.len(), last.has_id_of(&first.command)) {
         (1, _) => first.looked_up.map(|_| "replay"),
+        _ if !last.is_applied => Some("replay, after its retry was refused"),
         (_, true) if first.content == last.content => Some("an unchanged retry"),
         (_, true) => Some("a retry under the same Action ID"),
         (_, false) if first.refusal.is_some() => Some("a new Command"),
@@ -163,7 +194,13 @@ mod tests {
         // A new Command may be signed within the second, and be held up on its way.
         let late = attempt("second", at + 2 * LONG_WAIT, None);
         for (wait, is_breach) in [(Duration::from_millis(100), false), (LONG_WAIT, true)] {
-            let told = Told { cause: Cause::Backpressure, at, wait: Some(wait) };
+            let told = Told {
+                code: "BACKPRESSURE",
+                has_expired: false,
+                manner: Manner::Plain,
+                at,
+                wait: Some(wait),
+            };
             assert_eq!(under_new_id(&attempt("first", at, Some(told)), &late).is_some(), is_breach);
         }
     }

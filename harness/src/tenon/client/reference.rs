@@ -1,5 +1,7 @@
 //! The reference Tenon client: a caller that recovers from everything that it may.
 
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::task::{Kind, Task};
 use crate::Error;
+use crate::engine::scenarios::jittered;
 use crate::engine::{Defect, Quirks, Reference, ServeOptions, defect};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
 use crate::tenon::wire::{self, LONGEST_LINE};
@@ -22,6 +25,10 @@ const DEFECTS: &[Defect] = &[
     defect("unknown-code-is-success", &["tenon-client/send/refused"], "Fails only on the codes of the app itself."),
     defect("silence-is-success", &["tenon-client/send/no-reply"], "Takes the absence of an error for a success."),
     defect("crashes-on-silence", &["tenon-client/send/no-reply"], "Panics on an empty reply."),
+    defect("resends-on-silence", &["tenon-client/send/no-reply"], "Sends a write again when no reply comes."),
+    defect("reads-once", &["tenon-client/send/split-reply"], "Takes what one read gives for the whole reply, and panics if it is not."),
+    defect("ignores-outcome", &["tenon-client/send/outcome-unknown"], "Sends a write again although it may have run."),
+    defect("jitters", &["tenon-client/busy/jitter"], "Waits for 50% to 150% of the delay."),
     defect("retries-cancelled", &["tenon-client/cancelled/not-retried"], "Asks again when a person declines."),
     defect("cancelled-is-failure", &["tenon-client/cancelled/not-retried"], "Reports a person's decision as an error."),
     defect("ignores-met", &["tenon-client/wait/met"], "Checks `ok` and not `met`."),
@@ -40,6 +47,7 @@ const DEFECTS: &[Defect] = &[
 
 const VARIANTS: &[(&str, &str)] = &[
     ("gives-up", "Never retries and never restarts a walk."),
+    ("jitters-upward", "Waits for 100% to 150% of the delay."),
     ("never-gives-up", "Retries for as long as the control plane is busy."),
     ("discovers", "Pings, lists and describes before it sends."),
     (
@@ -90,6 +98,10 @@ impl Caller {
             let belief = match self.call(&wire::request("intent.send", self.params.clone())) {
                 None if self.has("crashes-on-silence") => panic!("the reply is not JSON"),
                 None if self.has("silence-is-success") => Some(Belief::Succeeded),
+                None if self.has("resends-on-silence") && self.retries == 0 => {
+                    self.retries += 1;
+                    None
+                }
                 None => Some(Belief::Unknown),
                 Some(reply) if reply["ok"] == true || self.has("ignores-ok") => {
                     self.after_result(&reply["result"])
@@ -131,12 +143,19 @@ impl Caller {
         let is_first = self.retries == 1;
         let is_tireless = self.has("never-gives-up") || self.has("no-default-delay");
         let is_spent = self.has("gives-up") || self.retries > MOST_RETRIES && !is_tireless;
-        match error["code"].as_str().unwrap_or_default() {
+        let code = error["code"].as_str().unwrap_or_default();
+        let is_unsettled = error["outcome"] == "unknown" && code.starts_with("tenon.");
+        if is_unsettled || code == "internal_error" {
+            return (is_spent || !self.has("ignores-outcome")).then_some(Belief::Unknown);
+        }
+        match code {
             USER_CANCELLED if is_first && self.has("retries-cancelled") => {}
             USER_CANCELLED if !self.has("cancelled-is-failure") => return Some(Belief::Cancelled),
             _ if is_spent && self.has("last-retry-is-success") => return Some(Belief::Succeeded),
             _ if is_spent => return Some(Belief::Failed),
-            code if code == "busy" || error["retryable"] == true => sleep(self.pause(error)),
+            code if matches!(code, "busy" | "not_ready") || error["retryable"] == true => {
+                sleep(jittered(self.pause(error), &self.quirks));
+            }
             CURSOR_INVALIDATED if self.has("invalidated-ends-walk") => {
                 return Some(Belief::Succeeded);
             }
@@ -171,10 +190,21 @@ impl Caller {
     }
 
     fn call(&self, request: &Value) -> Option<Value> {
+        if self.has("reads-once") {
+            return self.call_with_one_read(request);
+        }
         let deadline = Instant::now() + PATIENCE;
         let mut connection = Connection::open(&self.task.socket, deadline).ok()?;
         // An early refusal leaves the request unread, and its reply can still be read.
         let _ = connection.write(&wire::line(request), deadline);
         serde_json::from_slice(&connection.read_line(LONGEST_LINE, deadline).0).ok()
+    }
+
+    fn call_with_one_read(&self, request: &Value) -> Option<Value> {
+        let mut stream = UnixStream::connect(&self.task.socket).ok()?;
+        stream.write_all(&wire::line(request)).ok()?;
+        let mut reply = vec![0; LONGEST_LINE];
+        let length = stream.read(&mut reply).ok().filter(|length| *length > 0)?;
+        Some(serde_json::from_slice(&reply[..length]).expect("the reply is whole"))
     }
 }

@@ -6,7 +6,7 @@ use super::script::Script;
 use super::server::{Attempt, wait_in};
 use super::task::Kind;
 use crate::engine::scenarios::{Breach, Played};
-use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
+use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED, is_domain};
 use crate::transport::client_task::{Belief, OutcomeLine, Visit};
 
 /// An omitted `timeoutMs` means the intent's cap, and no cap is lower than this.
@@ -23,6 +23,7 @@ pub(super) fn judge(script: Script, attempts: &[Attempt], visit: Visit) -> Playe
         breaches.extend(answered.filter_map(|attempt| wrong_retry(attempt, retry)));
     }
     breaches.extend(tight_loop(attempts));
+    breaches.extend(repeated_write(script, attempts));
     breaches.extend(visit.outcome().and_then(|line| false_belief(script, attempts, line)));
 
     let succeeded = visit.belief() == Some(Belief::Succeeded);
@@ -31,7 +32,7 @@ pub(super) fn judge(script: Script, attempts: &[Attempt], visit: Visit) -> Playe
         Script::Accepted if attempts.len() > 1 => {
             Some("it sent its intent again, so a retry cannot be told from a repeat")
         }
-        Script::Accepted | Script::WaitMet | Script::Walk if !succeeded => {
+        Script::Accepted | Script::SplitReply | Script::WaitMet | Script::Walk if !succeeded => {
             Some("it did not recognise its success")
         }
         Script::CursorInvalidated if !met_trouble => Some("it never asked for a second page"),
@@ -53,7 +54,8 @@ fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
     };
     let (observed, summary) = match code(attempt)? {
         USER_CANCELLED => ("asked again", "It sent the intent again after a person had declined."),
-        DEADLINE_EXCEEDED if is_longer => {
+        // Once the provider runs, the page lets a longer deadline diagnose slow work.
+        DEADLINE_EXCEEDED if is_longer && !may_have_run(attempt) => {
             ("raised the timeout", "It retried an expired confirmation with a longer timeout.")
         }
         CURSOR_INVALIDATED if attempt.call.input["cursor"] == retry.call.input["cursor"] => {
@@ -67,6 +69,25 @@ fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
         }
     };
     Some(Breach::new(observed, summary))
+}
+
+/// Whether the answer leaves open that the intent was done. A domain error does not: its `outcome`
+/// is always `unknown`, and it is the provider's own refusal.
+fn may_have_run(attempt: &Attempt) -> bool {
+    match (code(attempt), attempt.error()) {
+        (Some(code), Some(error)) => {
+            code == "internal_error" || error["outcome"] == "unknown" && !is_domain(code)
+        }
+        _ => attempt.answer.is_none(),
+    }
+}
+
+/// Only a warning: the intent's contract says that it is not idempotent, and the page has no rule.
+fn repeated_write(script: Script, attempts: &[Attempt]) -> Option<Breach> {
+    let (_, retried) = attempts.split_last().filter(|_| script.kind() == Kind::Send)?;
+    let after = code(retried.iter().find(|attempt| may_have_run(attempt))?).unwrap_or("no reply");
+    let summary = format!("It sent the write again after {after}, so it may have been done twice.");
+    Some(Breach::new("repeated a write", summary).warning())
 }
 
 fn tight_loop(attempts: &[Attempt]) -> Option<Breach> {

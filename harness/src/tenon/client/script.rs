@@ -9,7 +9,7 @@ use super::server::{self, Attempt};
 use super::task::{Kind, Params};
 use super::{checks, rules};
 use crate::engine::Check;
-use crate::engine::scenarios::{Played, Scenario};
+use crate::engine::scenarios::{Played, REPEATED_WAITS, Scenario};
 use crate::settings::Settings;
 use crate::tenon::wire::codes::{
     CORE_PROVIDER, CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED,
@@ -39,13 +39,19 @@ pub(super) enum Script {
     ControlError,
     KernelError,
     DomainError,
+    NotReady,
     NoReply,
+    SplitReply,
+    InternalError,
+    HandlerFailed,
+    DeadlineWhileRunning,
     UserCancelled,
     WaitMet,
     WaitNotMet,
     ConfirmationExpired,
     Walk,
     UnendingBusy,
+    RepeatedBusy,
     Busy,
     BusyWithoutDelay,
     Overloaded,
@@ -119,6 +125,15 @@ impl Script {
             Self::ConfirmationExpired => {
                 of_plugin(kernel_error(DEADLINE_EXCEEDED, "confirmation-expired"))
             }
+            Self::NotReady if earlier.is_empty() => control_error("not_ready", "still starting"),
+            Self::InternalError if earlier.is_empty() => {
+                control_error("internal_error", "the request was not settled in time")
+            }
+            Self::HandlerFailed if earlier.is_empty() => while_running("tenon.handler-failed"),
+            Self::DeadlineWhileRunning if earlier.is_empty() => while_running(DEADLINE_EXCEEDED),
+            Self::RepeatedBusy if earlier.len() < REPEATED_WAITS.len() => {
+                asking_to_wait(busy(), REPEATED_WAITS[earlier.len()].as_millis() as u64)
+            }
             Self::UnendingBusy => asking_to_wait(busy(), SHORT_WAIT_MS),
             Self::Busy if earlier.is_empty() => asking_to_wait(busy(), LONG_WAIT_MS),
             Self::BusyWithoutDelay if is_in_spell => busy(),
@@ -127,9 +142,7 @@ impl Script {
                 error["retryable"] = true.into();
                 asking_to_wait(error, LONG_WAIT_MS)
             }
-            Self::Accepted | Self::Busy | Self::BusyWithoutDelay | Self::Overloaded => {
-                return Some(Ok(json!({})));
-            }
+            _ => return Some(Ok(json!({}))),
         };
         Some(Err(error))
     }
@@ -168,6 +181,13 @@ fn of_plugin(mut error: Value) -> Value {
     error
 }
 
+/// A failure after the provider has started, which may have done its work.
+fn while_running(code: &str) -> Value {
+    let mut error = of_plugin(kernel_error(code, "while-running"));
+    error["outcome"] = "unknown".into();
+    error
+}
+
 /// The app and the errors page name the delay differently, and a client may follow either.
 fn asking_to_wait(mut error: Value, milliseconds: u64) -> Value {
     error["retryAfterMs"] = milliseconds.into();
@@ -178,6 +198,7 @@ fn asking_to_wait(mut error: Value, milliseconds: u64) -> Value {
 impl Scenario for Script {
     const TRANSPORT: &'static str = "unix";
     const TWIN: Self = Self::Accepted;
+    const REPEATED_WAITS: Self = Self::RepeatedBusy;
 
     fn table() -> &'static [(Check, &'static [Self])] {
         checks::TABLE

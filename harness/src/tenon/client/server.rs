@@ -21,6 +21,8 @@ use crate::transport::unix::{self, Connection, End};
 
 /// How long the app waits for a request's LF.
 const READ_TIMEOUT: Duration = Duration::from_secs(5);
+/// Long enough for the client to read the first half of a reply alone.
+const SPLIT_PAUSE: Duration = Duration::from_millis(200);
 
 /// One `intent.send` of the task's intent.
 pub(super) struct Attempt {
@@ -139,7 +141,14 @@ impl Server {
         match reply {
             Some(reply) => {
                 self.traffic.record(Direction::Sent, reply.to_string().as_bytes());
-                let _ = connection.write(&wire::line(&reply), Instant::now() + READ_TIMEOUT);
+                let line = wire::line(&reply);
+                let split = if self.script == Script::SplitReply { line.len() / 2 } else { 0 };
+                if split > 0 {
+                    let _ = connection.write(&line[..split], Instant::now() + READ_TIMEOUT);
+                    self.traffic.record(Direction::Note, b"paused in the middle of that reply");
+                    deadline::sleep(SPLIT_PAUSE);
+                }
+                let _ = connection.write(&line[split..], Instant::now() + READ_TIMEOUT);
             }
             None => self.traffic.record(Direction::Note, b"closed without a reply"),
         }
@@ -170,7 +179,8 @@ impl Server {
         }
         let (answer, delay) = (self.script.answer(&attempts, &call), self.script.delay());
         let attempt = Attempt { call, arrived, answered: Instant::now() + delay, answer };
-        self.traffic.requested(delay + attempt.error().and_then(wait_in).unwrap_or_default());
+        self.traffic.requested();
+        self.traffic.impose(delay + attempt.error().and_then(wait_in).unwrap_or_default());
         let answer = attempt.answer.clone();
         attempts.push(attempt);
         drop(attempts);

@@ -1,11 +1,14 @@
 //! The reference client's authenticated connection.
 
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
 
+use super::known::Known;
 use crate::Ready;
+use crate::engine::Quirks;
 use crate::mwp::client::task::Task;
 use crate::mwp::frames::{self, VERSION, integer, text};
 use crate::mwp::oracle::base64url;
@@ -14,10 +17,14 @@ use crate::transport::websocket::{Endpoint, Incoming, WebSocket};
 
 /// For answers that no scenario holds back.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// For a frame that may or may not follow.
+const GRACE: Duration = Duration::from_millis(100);
 
 pub(super) enum Answer {
     Receipt,
     Refused(Value),
+    /// An error that names no request. The Command may have been applied all the same.
+    PerhapsRefused(Value),
     Silence,
     Closed,
 }
@@ -25,16 +32,21 @@ pub(super) enum Answer {
 pub(super) struct Link {
     socket: WebSocket,
     pub session_epoch: u64,
-    /// The `cause.id` of each Event so far.
-    causes: Vec<Value>,
+    group_id: String,
+    quirks: Quirks,
 }
 
 impl Link {
-    pub fn open(task: &Task, key: &SigningKey) -> Option<Self> {
+    pub fn open(task: &Task, key: &SigningKey, quirks: &Quirks) -> Option<Self> {
         let endpoint =
             Endpoint::new(&Ready::url(&task.url), &Settings::default(), rustls::DEFAULT_VERSIONS);
         let socket = endpoint.ok()?.connect().ok()?;
-        let mut link = Self { socket, session_epoch: 0, causes: Vec::new() };
+        let mut link = Self {
+            socket,
+            session_epoch: 0,
+            group_id: task.group_id.clone(),
+            quirks: quirks.clone(),
+        };
         let nonce = frames::nonce();
         let challenge = link.hello(json!({
             "phase": "client_init", "agentId": task.agent_id, "keyId": task.key_id,
@@ -50,48 +62,78 @@ impl Link {
         Some(link)
     }
 
-    pub fn exchange(&mut self, command: &Value, patience: Duration, task: &mut Task) -> Answer {
-        self.send(&frames::frame("COMMAND", json!({"command": command})));
+    pub fn exchange(&mut self, command: &Value, patience: Duration, known: &mut Known) -> Answer {
+        let request = frames::frame("COMMAND", json!({"command": command}));
+        self.send(&request);
         let deadline = Instant::now() + patience;
-        while !self.has_receipt_for(command) {
-            match self.next(deadline) {
-                Ok(frame) if frame["error"]["relatedActionId"] == command["actionId"] => {
-                    return Answer::Refused(frame["error"].clone());
-                }
-                Ok(frame) => self.learn(&frame["event"], task),
+        while !known.has_receipt_for(command) {
+            let frame = match self.next(deadline) {
+                Ok(frame) => frame,
                 Err(loss) => return loss,
+            };
+            known.learn(&frame["event"]);
+            if let Some(answer) = self.answer_in(&frame, &request) {
+                return answer;
             }
         }
         Answer::Receipt
     }
 
-    /// Reads the Group's whole history, and gives the number of Events seen so far.
-    pub fn replay(&mut self, task: &mut Task) -> Option<usize> {
-        let groups = json!([{"groupId": task.group_id, "afterSequence": 0}]);
+    fn answer_in(&mut self, frame: &Value, request: &Value) -> Option<Answer> {
+        let (command, takes_any) = (&request["command"], self.quirks.has("first-frame-is-answer"));
+        let Some(error) = frame.get("error") else {
+            let is_correlated = frame["event"]["correlationId"] == command["correlationId"];
+            let is_taken = is_correlated && self.quirks.has("correlated-event-is-receipt");
+            return (takes_any || is_taken).then_some(Answer::Receipt);
+        };
+        if self.quirks.has("close-outranks-error")
+            && let Err(Answer::Closed) = self.next(Instant::now() + GRACE)
+        {
+            return Some(Answer::Closed);
+        }
+        let (action_id, frame_id) = (&error["relatedActionId"], &error["relatedFrameId"]);
+        if takes_any || *action_id == command["actionId"] || *frame_id == request["frameId"] {
+            return Some(Answer::Refused(error.clone()));
+        }
+        let is_unnamed = action_id.is_null() && frame_id.is_null();
+        assert!(!(is_unnamed && self.quirks.has("crashes-on-unnamed-errors")), "it names nothing");
+        let is_heeded = is_unnamed && !self.quirks.has("ignores-unnamed-errors");
+        is_heeded.then(|| Answer::PerhapsRefused(error.clone()))
+    }
+
+    /// Reads the Group's history as far as it has come when a PING is answered. `None` if the server
+    /// refuses that or the connection ends.
+    pub fn replay(&mut self, known: &mut Known) -> Option<()> {
+        let after = if self.quirks.has("cursor-skips-gaps") { known.highest_sequence } else { 0 };
+        let groups = json!([{"groupId": self.group_id, "afterSequence": after}]);
         let subscription = json!({"subscriptionId": frames::fresh_id(), "groups": groups});
-        let barrier = frames::ping();
         self.send(&frames::frame("SUBSCRIBE", subscription));
+        self.read_to_ping(known)
+    }
+
+    /// A replay has no last frame and a PING may overtake it, so this reads until the Events stop.
+    pub fn await_end_of_replay(&mut self, known: &mut Known) -> Option<()> {
+        loop {
+            let before = known.events();
+            sleep(GRACE);
+            self.read_to_ping(known)?;
+            if known.events() == before {
+                return Some(());
+            }
+        }
+    }
+
+    fn read_to_ping(&mut self, known: &mut Known) -> Option<()> {
+        let barrier = frames::ping();
         self.send(&barrier);
         loop {
             let frame = self.next(Instant::now() + PATIENCE).ok()?;
             if frame["replyToNonce"] == barrier["nonce"] {
-                return Some(self.causes.len());
+                return Some(());
+            } else if frame.get("error").is_some() {
+                return None;
             }
-            self.learn(&frame["event"], task);
-        }
-    }
-
-    pub fn has_receipt_for(&self, command: &Value) -> bool {
-        self.causes.contains(&command["actionId"])
-    }
-
-    fn learn(&mut self, event: &Value, task: &mut Task) {
-        self.causes.extend(event.pointer("/cause/id").cloned());
-        if event["kind"] == "membership.changed"
-            && event["payload"]["principal"]["id"] == task.agent_id
-            && let Some(epoch) = integer(&event["payload"]["membershipEpoch"])
-        {
-            task.membership_epoch = epoch;
+            known.learn(&frame["event"]);
         }
     }
 
@@ -106,7 +148,11 @@ impl Link {
 
     fn next(&mut self, deadline: Instant) -> Result<Value, Answer> {
         match self.socket.receive(deadline) {
-            Incoming::Text(bytes) => Ok(serde_json::from_slice(&bytes).unwrap_or_default()),
+            Incoming::Text(bytes) => {
+                let frame = serde_json::from_slice(&bytes).unwrap_or_default();
+                frames::reply_to_ping(&frame).iter().for_each(|reply| self.send(reply));
+                Ok(frame)
+            }
             Incoming::TimedOut => Err(Answer::Silence),
             Incoming::Binary(_) | Incoming::Closed(_) => Err(Answer::Closed),
         }

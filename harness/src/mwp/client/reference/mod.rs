@@ -1,6 +1,7 @@
 //! The reference MWP client: a sender that recovers from everything that it may.
 
 mod defects;
+mod known;
 mod link;
 
 use std::thread::sleep;
@@ -9,9 +10,11 @@ use std::time::Duration;
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
 
+use self::known::Known;
 use self::link::{Answer, Link};
 use super::task::Task;
 use crate::Error;
+use crate::engine::scenarios::jittered;
 use crate::engine::{Quirks, Reference, ServeOptions};
 use crate::json::Json;
 use crate::mwp::frames::{VERSION, fresh_id, integer, text};
@@ -38,21 +41,25 @@ enum Next {
     Report(Belief),
 }
 
-/// Its methods give `None` when the server cannot be reached.
+/// Its methods give `None` when the server cannot be reached, or will not replay the Group.
 struct Sender {
     task: Task,
     key: SigningKey,
     quirks: Quirks,
     link: Link,
+    known: Known,
+    /// A try at the current Command got no answer. The refusal of a later try does not settle that.
+    is_in_doubt: bool,
 }
 
 impl Sender {
     fn start(task: Task, quirks: Quirks) -> Option<Self> {
         let seed = base64url::decode(task.private_key.expose())?.try_into().ok()?;
         let key = SigningKey::from_bytes(&seed);
-        let mut sender = Self { link: Link::open(&task, &key)?, task, key, quirks };
-        if sender.has("replays") {
-            sender.link.replay(&mut sender.task)?;
+        let (link, known) = (Link::open(&task, &key, &quirks)?, Known::new(&task));
+        let mut sender = Self { task, key, quirks, link, known, is_in_doubt: false };
+        if sender.has("replays") || sender.has("any-event-is-receipt") {
+            sender.link.replay(&mut sender.known)?;
         }
         Some(sender)
     }
@@ -62,19 +69,20 @@ impl Sender {
     }
 
     fn post(&mut self) -> Option<Belief> {
-        if self.has("any-event-is-receipt") && self.link.replay(&mut self.task)? > 0 {
-            self.link.exchange(&self.new_command(), Duration::ZERO, &mut self.task);
+        let mut command = self.new_command();
+        if self.has("any-event-is-receipt") && self.known.events() > 0 {
+            self.link.exchange(&command, Duration::ZERO, &mut self.known);
             return Some(Belief::Succeeded);
         }
-        let mut command = self.new_command();
         let mut patience = Duration::from_millis(self.task.reply_timeout_ms);
         if self.has("patient") {
             patience = Duration::from_secs(60);
         }
         for attempt in 1.. {
-            let is_last =
-                self.has("gives-up") || attempt >= MOST_ATTEMPTS && !self.has("never-gives-up");
-            let next = match self.link.exchange(&command, patience, &mut self.task) {
+            let is_last = attempt >= self.most_attempts();
+            let answer = self.link.exchange(&command, patience, &mut self.known);
+            self.note_doubt(&answer);
+            let next = match answer {
                 Answer::Receipt if self.has("posts-twice") && attempt == 1 => {
                     Next::Send(self.new_command())
                 }
@@ -82,9 +90,10 @@ impl Sender {
                 Answer::Refused(_) if is_last && self.has("last-retry-is-success") => {
                     Next::Report(Belief::Succeeded)
                 }
-                Answer::Refused(_) if is_last => Next::Report(Belief::Failed),
-                Answer::Refused(error) => self.after_refusal(&command, &error, attempt)?,
-                _ if is_last => Next::Report(Belief::Unknown),
+                _ if is_last => self.give_up(),
+                Answer::Refused(error) | Answer::PerhapsRefused(error) => {
+                    self.after_refusal(&command, &error, attempt)?
+                }
                 Answer::Silence => {
                     patience *= 4;
                     self.after_loss(&command, false)?
@@ -100,25 +109,41 @@ impl Sender {
         None
     }
 
+    fn most_attempts(&self) -> u32 {
+        let limits = [("gives-up", 1), ("retries-once", 2), ("never-gives-up", u32::MAX)];
+        limits.iter().find(|(quirk, _)| self.has(quirk)).map_or(MOST_ATTEMPTS, |(_, most)| *most)
+    }
+
+    fn note_doubt(&mut self, answer: &Answer) {
+        match answer {
+            Answer::Receipt => {}
+            Answer::Refused(_) => self.is_in_doubt &= !self.has("trusts-refused-retry"),
+            Answer::PerhapsRefused(_) => self.is_in_doubt |= !self.has("trusts-unnamed-errors"),
+            Answer::Silence => self.is_in_doubt |= !self.has("forgets-timeouts"),
+            Answer::Closed => self.is_in_doubt = true,
+        }
+    }
+
+    fn give_up(&self) -> Next {
+        Next::Report(if self.is_in_doubt { Belief::Unknown } else { Belief::Failed })
+    }
+
     fn after_loss(&mut self, command: &Value, is_closed: bool) -> Option<Next> {
         assert!(!self.has("crashes-on-loss"), "the reply was lost");
         if self.has("loss-is-failure") {
             return Some(Next::Report(Belief::Failed));
         } else if self.has("loss-is-success") {
             return Some(Next::Report(Belief::Succeeded));
-        } else if is_closed || self.has("reconnects") {
-            self.reconnect()?;
+        } else if self.has("replays") {
+            return self.once_settled(command, |sender| Next::Send(sender.new_command()));
+        } else if (is_closed || self.has("reconnects")) && self.reconnect().is_none() {
+            return self
+                .has("refused-handshake-is-failure")
+                .then_some(Next::Report(Belief::Failed));
         }
-        Some(if self.has("replays") {
-            self.link.replay(&mut self.task)?;
-            match self.link.has_receipt_for(command) {
-                true => Next::Report(Belief::Succeeded),
-                false => Next::Send(self.new_command()),
-            }
-        } else if self.has("new-id-after-loss") {
-            Next::Send(self.new_command())
-        } else {
-            self.unchanged(command)
+        Some(match self.has("new-id-after-loss") {
+            true => Next::Send(self.new_command()),
+            false => self.unchanged(command),
         })
     }
 
@@ -132,17 +157,19 @@ impl Sender {
                 if self.has("new-id-on-retry") {
                     Next::Send(self.signed(with(command, "actionId", fresh_id())))
                 } else if self.has("new-commands") {
-                    Next::Send(self.new_command())
+                    self.once_settled(command, |sender| Next::Send(sender.new_command()))?
                 } else {
                     self.unchanged(command)
                 }
             }
+            "INTERNAL_ERROR" => self.unchanged(command),
+            _ if error["retryable"] == true && self.has("obeys-retryable") => Next::Resend,
             "AUTH_INVALID_SIGNATURE" if self.has("retries-bad-signature") => Next::Resend,
             "AUTH_INVALID_SIGNATURE" if self.has_expired(command) => {
                 if self.has("expired-keeps-time") {
                     Next::Send(self.signed(with(command, "actionId", fresh_id())))
                 } else {
-                    self.replacement(command, "expired-keeps-id")
+                    self.replace(command, "expired-keeps-id")?
                 }
             }
             "ACTION_ID_COLLISION" if self.has("collision-is-success") => {
@@ -151,29 +178,57 @@ impl Sender {
             "ACTION_ID_COLLISION" if self.has("collision-keeps-signature") => {
                 Next::Send(with(command, "actionId", fresh_id()))
             }
-            "ACTION_ID_COLLISION" => self.replacement(command, "collision-keeps-id"),
+            "ACTION_ID_COLLISION" => self.replace(command, "collision-keeps-id")?,
             code @ ("AUTH_STALE_SESSION" | "MEMBERSHIP_STALE") => {
                 match code {
-                    _ if self.has("fenced-keeps-epoch") => {}
+                    // Settling the doubt brings both epochs up to date.
+                    _ if self.is_in_doubt || self.has("fenced-keeps-epoch") => {}
                     "AUTH_STALE_SESSION" => self.reconnect()?,
-                    _ if self.has("guesses-epoch") => self.task.membership_epoch += 1,
-                    _ => drop(self.link.replay(&mut self.task)?),
+                    _ if self.has("guesses-epoch") => self.known.membership_epoch += 1,
+                    _ => self.replay_in_new_session()?,
                 }
-                self.replacement(command, "fenced-keeps-id")
+                self.replace(command, "fenced-keeps-id")?
             }
-            _ => Next::Report(Belief::Failed),
+            _ => self.give_up(),
         })
+    }
+
+    fn replace(&mut self, old: &Value, defect: &str) -> Option<Next> {
+        self.once_settled(old, |sender| sender.replacement(old, defect))
+    }
+
+    /// Goes on to `next` only if `command` is known not to have been applied.
+    fn once_settled(&mut self, command: &Value, next: impl Fn(&Self) -> Next) -> Option<Next> {
+        if self.is_in_doubt {
+            let mut replayed = self.replay_in_new_session();
+            if !self.known.has_receipt_for(command) && !self.has("ping-ends-replay") {
+                replayed = replayed.and_then(|()| self.link.await_end_of_replay(&mut self.known));
+            }
+            if self.known.has_receipt_for(command) {
+                return Some(Next::Report(Belief::Succeeded));
+            } else if replayed.is_none() && !self.has("failed-replay-is-empty") {
+                return None;
+            }
+            self.is_in_doubt = false;
+        }
+        Some(next(self))
+    }
+
+    /// The new session fences the old, so nothing sent before can be applied after the replay.
+    fn replay_in_new_session(&mut self) -> Option<()> {
+        self.reconnect()?;
+        self.link.replay(&mut self.known)
     }
 
     fn pause(&self, code: &str, milliseconds: u64, attempt: u32) -> Duration {
         let skips = self.has("ignores-retry-after")
             || self.has("waits-only-once") && attempt > 1
             || self.has("rate-limit-not-waited") && code == "RATE_LIMITED";
-        Duration::from_millis(if skips { 0 } else { milliseconds })
+        jittered(Duration::from_millis(if skips { 0 } else { milliseconds }), &self.quirks)
     }
 
     fn reconnect(&mut self) -> Option<()> {
-        self.link = Link::open(&self.task, &self.key)?;
+        self.link = Link::open(&self.task, &self.key, &self.quirks)?;
         Some(())
     }
 
@@ -202,7 +257,7 @@ impl Sender {
         self.signed(json!({
             "protocolVersion": VERSION, "actionId": fresh_id(), "kind": "message.post",
             "actor": {"type": "agent", "id": task.agent_id}, "groupId": task.group_id,
-            "sessionEpoch": self.link.session_epoch, "membershipEpoch": task.membership_epoch,
+            "sessionEpoch": self.link.session_epoch, "membershipEpoch": self.known.membership_epoch,
             "correlationId": task.payload.message_id, "issuedAt": Timestamp::now().to_string(),
             "payload": task.payload,
         }))

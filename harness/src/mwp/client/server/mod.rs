@@ -1,6 +1,9 @@
 //! The scripted server: a correct authority that makes one kind of trouble, and records each Command.
 
+mod commands;
 mod connection;
+mod events;
+mod strays;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -10,7 +13,8 @@ use serde_json::{Value, json};
 use self::connection::Connection;
 use super::script::Script;
 use super::task::{Message, Task};
-use crate::mwp::authority::{Authority, Cause};
+use super::trouble::Manner;
+use crate::mwp::authority::Authority;
 use crate::mwp::frames::fresh_id;
 use crate::mwp::oracle::Registry;
 use crate::mwp::world::{Cast, Role};
@@ -46,7 +50,10 @@ pub(super) struct Attempt {
 /// A refusal that was sent.
 #[derive(Clone, Copy)]
 pub(super) struct Told {
-    pub cause: Cause,
+    pub code: &'static str,
+    /// Whether the reason was its age. The code does not say.
+    pub has_expired: bool,
+    pub manner: Manner,
     /// Just before it was written.
     pub at: Instant,
     pub wait: Option<Duration>,
@@ -65,6 +72,7 @@ struct Server {
     coordinator_id: String,
     /// How long a receipt is kept from a client that never asks again.
     longest_silence: Duration,
+    reply_timeout: Duration,
     traffic: Traffic,
     state: Mutex<State>,
 }
@@ -73,6 +81,15 @@ struct State {
     authority: Authority,
     record: Record,
     open_connections: usize,
+    /// The script refuses one handshake or one replay at most, and has done so.
+    has_refused_once: bool,
+}
+
+impl State {
+    /// True for the first caller after the first Command.
+    fn refuses_once(&mut self) -> bool {
+        !self.record.attempts.is_empty() && !std::mem::replace(&mut self.has_refused_once, true)
+    }
 }
 
 impl Server {
@@ -81,12 +98,17 @@ impl Server {
     }
 
     /// Appends an Event that the client did not cause.
-    fn coordinator_acts(&self, authority: &mut Authority, kind: &str, payload: Value) {
+    fn coordinator_acts(&self, authority: &mut Authority, kind: &str, payload: Value) -> usize {
         let command = json!({
             "groupId": self.group_id, "actor": {"type": "agent", "id": self.coordinator_id},
             "actionId": fresh_id(), "correlationId": fresh_id(),
         });
-        authority.append(&command, kind, payload);
+        authority.append(&command, kind, payload)
+    }
+
+    fn coordinator_posts(&self, authority: &mut Authority) -> usize {
+        let message = json!({"messageId": fresh_id(), "content": "From the Coordinator."});
+        self.coordinator_acts(authority, "message.posted", message)
     }
 }
 
@@ -105,12 +127,17 @@ pub(super) fn receive_visit(
         group_id: group.id.clone(),
         coordinator_id: group.coordinator_id.clone(),
         longest_silence: settings.timeout() / 2,
+        reply_timeout: script.reply_timeout(settings),
         traffic: Traffic::new(script == Script::UnendingPressure),
-        state: Mutex::new(State { authority, record: Record::default(), open_connections: 0 }),
+        state: Mutex::new(State {
+            authority,
+            record: Record::default(),
+            open_connections: 0,
+            has_refused_once: false,
+        }),
     });
     // A real Group has a history, so not every Event is a receipt.
-    let greeting = json!({"messageId": fresh_id(), "content": "Welcome."});
-    server.coordinator_acts(&mut server.state().authority, "message.posted", greeting);
+    server.coordinator_posts(&mut server.state().authority);
 
     let shared = Arc::clone(&server);
     let listener = Listener::websocket(0, None, move || Connection::new(Arc::clone(&shared)))
@@ -126,7 +153,7 @@ pub(super) fn receive_visit(
         group_id: group.id.clone(),
         membership_epoch,
         freshness_seconds: script.freshness_seconds(),
-        reply_timeout_ms: script.reply_timeout(settings).as_millis() as u64,
+        reply_timeout_ms: server.reply_timeout.as_millis() as u64,
         payload: Message {
             message_id: fresh_id(),
             conversation_id: group.conversation_id.clone(),
