@@ -42,6 +42,22 @@ fn the_app_variant_reads_numbers_as_tenon_does() {
 }
 
 #[test]
+fn the_app_variant_refuses_hidden_intents_and_gone_scopes_as_tenon_does() {
+    let target = Target::start(&["--variant", "app"]);
+    let gone = |member: &str| json!({member: "00000000-0000-4000-A000-000000000000"});
+    for (name, scope, code) in [
+        ("clipboard.write.v1", json!({}), "tenon.invalid-input"),
+        ("terminal.process.read.v1", gone("tabID"), "dev.tenon.core.terminal-unavailable"),
+        ("workspace.pane.focus-next.v1", gone("workspaceID"), "tenon.handler-failed"),
+        ("workspace.tab.next.v1", gone("tabID"), "dev.tenon.core.tab-not-found"),
+    ] {
+        let params = json!({"name": name, "input": {}, "scope": scope});
+        let request = json!({"v": 3, "id": "a", "action": "intent.send", "params": params});
+        assert_eq!(target.ask(&request.to_string())["error"]["code"], code, "{name}");
+    }
+}
+
+#[test]
 fn the_app_variant_treats_odd_paths_as_tenon_does() {
     let target = Target::start(&["--variant", "app"]);
     let folder = target.folder.path();

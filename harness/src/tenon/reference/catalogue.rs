@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Behaviour;
 use super::unserved::UNSERVED;
 use crate::tenon::wire::codes::{CORE_PREFIX, CORE_PROVIDER};
-use crate::tenon::wire::{GET_SECRET, STATE, WAIT};
+use crate::tenon::wire::{GET_SECRET, HIDDEN, STATE, TOAST, WAIT};
 
 const PLUGIN: &str = "dev.example.notes";
 pub(super) const ADD_NOTE: &str = "dev.example.notes.add.v1";
@@ -184,7 +184,7 @@ pub(super) fn contracts(behaviour: &Behaviour) -> Vec<Contract> {
             &files(vec!["path-already-exists"]),
         )
         .writing("policy"),
-        read("ui.toast.v1", toast, &["message", "kind"], &[]).writing("never").hidden(),
+        read(TOAST, toast, &["message", "kind"], &[]).writing("never").hidden(),
         read("ui.confirm.v1", json!({"title": text(256)}), &["title"], &[]).hidden(),
         read(GET_SECRET, json!({"key": text(256)}), &["key"], &["secret-store-failed"]).hidden(),
         Contract {
@@ -201,6 +201,13 @@ pub(super) fn contracts(behaviour: &Behaviour) -> Vec<Contract> {
             has_provider: false,
             input_schema: json!({"type": "object"}),
             ..read(name, none(), &[], errors)
+        }));
+        let is_new = |name: &&str| contracts.iter().all(|contract| contract.name != *name);
+        let hidden: Vec<_> = HIDDEN.into_iter().filter(is_new).collect();
+        contracts.extend(hidden.into_iter().map(|name| Contract {
+            has_provider: false,
+            input_schema: json!({"type": "object", "minProperties": 1}),
+            ..read(name, none(), &[], &[]).hidden()
         }));
     }
     for contract in &mut contracts {

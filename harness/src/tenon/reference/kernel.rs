@@ -92,7 +92,7 @@ impl Kernel {
             {
                 return Err(not_callable(&call.name));
             }
-            found => found.ok_or_else(|| unknown_intent())?,
+            found => found.ok_or_else(unknown_intent)?,
         };
         self.check_input(contract, &call.input)?;
         if is_barred(contract) {

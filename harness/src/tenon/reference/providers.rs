@@ -16,6 +16,7 @@ use crate::tenon::wire::request::Call;
 use crate::tenon::wire::{STATE, WAIT, uuid};
 use crate::transport::deadline;
 
+const FOCUS_NEXT: &str = "workspace.pane.focus-next.v1";
 const WORKSPACE_PATH: &str = "/home/stand-in/private-project";
 const FILE_PAGE_CHARACTERS: usize = 48 * 1024;
 const LARGEST_FILE: u64 = 1 << 20;
@@ -62,12 +63,15 @@ impl Providers {
     pub fn run(&self, call: &Call, deadline: Instant) -> Outcome {
         let is_app = self.behaviour.has("app");
         let path = Path::new(call.input["path"].as_str().unwrap_or_default());
-        let in_scope = names(&call.scope["paneID"], &self.pane);
+        let has_pane = names(&call.scope["paneID"], &self.pane);
+        let has_tab = names(&call.scope["tabID"], &self.tab);
+        let has_workspace = names(&call.scope["workspaceID"], &self.workspace);
         // The app returns these codes too, but its contracts do not declare them.
         let gone = |code| match is_app || self.behaviour.has("gone-pane-throws") {
             true => Failure::Threw,
             false => Failure::Domain(code, code),
         };
+        let is_in_a_workspace = call.name.starts_with("workspace.tab.") || call.name == FOCUS_NEXT;
         match call.name.as_str() {
             STATE => self.state(&call.input),
             "workspace.pane.owner.v1" if names(&call.input["paneID"], &self.pane) => Ok(
@@ -76,20 +80,22 @@ impl Providers {
             "workspace.pane.owner.v1" => {
                 Err(Failure::Domain("workspace-unavailable", "pane-unknown"))
             }
-            "workspace.tab.create.v1" | "workspace.tab.next.v1" | "workspace.tab.previous.v1"
-                if !names(&call.scope["workspaceID"], &self.workspace) =>
-            {
-                Err(gone("workspace-not-found"))
+            FOCUS_NEXT if !has_pane => Err(gone("pane-not-found")),
+            _ if is_in_a_workspace && !has_tab => {
+                Err(Failure::Domain("tab-not-found", "tab-scope-not-found"))
             }
+            _ if is_in_a_workspace && !has_workspace => Err(gone("workspace-not-found")),
             "workspace.tab.create.v1" => {
                 if !self.behaviour.has("snapshot-never-changes") {
                     *self.snapshot.lock().expect("no panic under the lock") = uuid();
                 }
                 Ok(json!({}))
             }
-            "workspace.pane.focus-next.v1" if !in_scope => Err(gone("pane-not-found")),
-            "terminal.process.read.v1" | WAIT if !in_scope => {
+            "terminal.process.read.v1" | WAIT if !has_pane => {
                 Err(Failure::Domain("terminal-unavailable", "pane-scope-not-found"))
+            }
+            "terminal.process.read.v1" | WAIT if !has_tab => {
+                Err(Failure::Domain("terminal-unavailable", "tab-scope-not-found"))
             }
             "terminal.process.read.v1" => Ok(
                 json!({"paneID": self.pane, "foregroundPID": std::process::id(), "ttyName": "/dev/null"}),

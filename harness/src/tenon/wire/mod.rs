@@ -13,6 +13,22 @@ pub(super) const LONGEST_LINE: usize = 1 << 20;
 pub(super) const STATE: &str = "workspace.state.v1";
 pub(super) const WAIT: &str = "terminal.wait.v1";
 pub(super) const GET_SECRET: &str = "secrets.get.v1";
+pub(super) const TOAST: &str = "ui.toast.v1";
+/// The core intents that only plugins may call.
+pub(super) const HIDDEN: [&str; 12] = [
+    TOAST,
+    "ui.pick.v1",
+    "ui.prompt.v1",
+    "ui.confirm.v1",
+    GET_SECRET,
+    "secrets.set.v1",
+    "secrets.delete.v1",
+    "clipboard.write.v1",
+    "browser.surface.load.v1",
+    "browser.surface.back.v1",
+    "browser.surface.forward.v1",
+    "browser.surface.reload.v1",
+];
 
 /// A random UUID, in upper case as Tenon writes them.
 pub(super) fn uuid() -> String {

@@ -11,24 +11,8 @@ use crate::tenon::control::case::{Expect, valid_send};
 use crate::tenon::control::reply::{OK, Reply};
 use crate::tenon::control::safety::PROMPT;
 use crate::tenon::control::survey;
-use crate::tenon::wire::{self, GET_SECRET, codes};
+use crate::tenon::wire::{self, GET_SECRET, HIDDEN, TOAST, codes};
 
-const TOAST: &str = "ui.toast.v1";
-/// The core intents that only plugins may call.
-const HIDDEN: [&str; 12] = [
-    TOAST,
-    "ui.pick.v1",
-    "ui.prompt.v1",
-    "ui.confirm.v1",
-    GET_SECRET,
-    "secrets.set.v1",
-    "secrets.delete.v1",
-    "clipboard.write.v1",
-    "browser.surface.load.v1",
-    "browser.surface.back.v1",
-    "browser.surface.forward.v1",
-    "browser.surface.reload.v1",
-];
 /// In no namespace, in a hidden one, and in a visible one.
 const ABSENT: [&str; 3] =
     ["wirefault.absent.v1", "ui.wirefault-absent.v1", "workspace.wirefault-absent.v1"];
