@@ -22,7 +22,7 @@ impl Causes {
     }
 
     pub fn into_findings(self) -> impl Iterator<Item = Finding> {
-        self.0.into_iter().map(|cause| cause.finding)
+        self.0.into_iter().map(|cause| Finding { cause: Some(cause.traits), ..cause.finding })
     }
 
     /// Counts `finding` with a known cause, if there is one. Without `traits`, the answer alone decides.
@@ -85,9 +85,10 @@ impl<'a, Run> Shrinker<'a, Run> {
             }
             while smallest.0.simpler().into_iter().any(|case| self.try_case(case, &mut smallest)) {}
         }
-        let (traits, finding) = (smallest.0.traits(), smallest.1);
+        let (traits, mut finding) = (smallest.0.traits(), smallest.1);
+        finding.is_partly_shrunk = self.time_left.is_zero();
         // What is left of a case that could not be shrunk says nothing about its cause.
-        if !causes.explain(Some(&traits).filter(|_| !self.time_left.is_zero()), &finding) {
+        if !causes.explain(Some(&traits).filter(|_| !finding.is_partly_shrunk), &finding) {
             causes.add(traits, finding);
         }
     }

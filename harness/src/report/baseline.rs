@@ -1,5 +1,6 @@
 //! Known failures. They change a run's exit code, and never its result, claim or badge.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,10 @@ struct Entry {
     case: Option<String>,
     /// The wrong answer, exactly as the finding's `observed`.
     observed: String,
+    /// For a generated check: what the finding's `cause` must include. Without it, the entry excuses
+    /// every failure of the check that gives this wrong answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<BTreeSet<String>>,
     /// For a generated check: the seed that found it. A run with another seed need not meet it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     seed: Option<u64>,
@@ -76,6 +81,9 @@ impl Baseline {
             for finding in &mut check.findings {
                 finding.known = self.failures.iter().any(|entry| entry.pins(&check.id, finding));
             }
+            let loose = self.failures.iter().filter(|entry| entry.could_pin_a_cause(check));
+            let notes: Vec<_> = loose.map(Entry::note_on_missing_cause).collect();
+            check.notes.extend(notes);
         }
         let new = failures(report).filter(|(_, finding)| !finding.known).map(|(check, finding)| {
             let cases = match finding.similar {
@@ -91,18 +99,24 @@ impl Baseline {
         report.baseline = Some(BaselineOutcome { mismatches: new.chain(stale).collect() });
     }
 
-    /// Drops the entries that `report` shows to be stale, and adds its failures.
+    /// Drops the entries that `report` shows to be stale, and adds its failures. An entry without a
+    /// cause gives way to one for each cause that it excused.
     pub fn update(&mut self, report: &Report) {
         self.failures.retain(|entry| entry.staleness(report).is_none());
+        let is_loose =
+            |entry: &mut Entry| report.checks.iter().any(|check| entry.could_pin_a_cause(check));
+        let replaced: Vec<_> = self.failures.extract_if(.., is_loose).collect();
         for (check, finding) in failures(report) {
-            if !self.failures.iter().any(|entry| entry.pins(&check.id, finding)) {
+            let pins = |entry: &&Entry| entry.pins(&check.id, finding);
+            if !self.failures.iter().any(|entry| pins(&entry)) {
                 let generated = is_generator(&check.id);
                 self.failures.push(Entry {
                     check: check.id.clone(),
                     case: (!generated).then(|| finding.case.clone()),
                     observed: finding.observed.clone(),
+                    cause: (generated && !finding.is_partly_shrunk).then(|| cause_of(finding)),
                     seed: generated.then_some(report.run.seed),
-                    note: None,
+                    note: replaced.iter().find(pins).and_then(|entry| entry.note.clone()),
                 });
             }
         }
@@ -119,6 +133,23 @@ impl Entry {
         self.check == check
             && self.observed == finding.observed
             && self.case.as_ref().is_none_or(|case| *case == finding.case)
+            && self.cause.as_ref().is_none_or(|cause| cause.is_subset(&cause_of(finding)))
+    }
+
+    /// Whether it names neither a case nor a cause, though every failure that it excuses has one.
+    fn could_pin_a_cause(&self, check: &CheckReport) -> bool {
+        let mut excused = check.findings.iter().filter(|finding| self.pins(&check.id, finding));
+        self.case.is_none()
+            && self.cause.is_none()
+            && excused.clone().next().is_some()
+            && excused.all(|finding| !finding.is_partly_shrunk)
+    }
+
+    fn note_on_missing_cause(&self) -> String {
+        format!(
+            "the baseline's entry has no `cause`, so it excuses every failure that gives `{}`; --write-baseline adds one",
+            self.observed
+        )
     }
 
     /// Why the entry must go. A run that had no chance to meet the failure says nothing about it.
@@ -133,16 +164,28 @@ impl Entry {
                 generated.ran < generated.default
                     || self.seed.is_some_and(|seed| seed != report.run.seed)
             });
-        if had_no_chance || check.findings.iter().any(|finding| self.pins(&check.id, finding)) {
+        // Once the time for shrinking is spent, one finding stands for every cause of its answer.
+        let may_be_met = |finding: &Finding| {
+            self.pins(&check.id, finding)
+                || finding.is_partly_shrunk && finding.observed == self.observed
+        };
+        if had_no_chance || check.findings.iter().any(may_be_met) {
             return None;
         }
-        let entry = format!("{}: {}", self.case.as_deref().unwrap_or("any case"), self.observed);
+        let cause = self.cause.as_ref().map(|cause| Vec::from_iter(cause.clone()).join(", "));
+        let cases = self.case.clone().or(cause).filter(|cases| !cases.is_empty());
+        let entry = format!("{}: {}", cases.as_deref().unwrap_or("any case"), self.observed);
         Some(match check.verdict {
             Verdict::Pass => format!("unexpected pass; remove the entry ({entry})"),
             Verdict::Skipped => format!("skipped, so nothing matches the entry ({entry})"),
             _ => format!("no failure matches the entry ({entry})"),
         })
     }
+}
+
+/// A generated check also has findings that no shrinking gave, such as those of saved cases.
+fn cause_of(finding: &Finding) -> BTreeSet<String> {
+    finding.cause.clone().unwrap_or_else(|| ["not shrunk".into()].into())
 }
 
 fn failures(report: &Report) -> impl Iterator<Item = (&CheckReport, &Finding)> {

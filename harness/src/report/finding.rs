@@ -32,6 +32,12 @@ pub(crate) struct Finding {
     /// How many other cases were put down to the same cause.
     #[serde(default)]
     pub similar: u64,
+    /// What sets a generated case apart from the simplest one, after shrinking. Baselines pin it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<BTreeSet<String>>,
+    /// The time for shrinking ran out, so `cause` holds more than the cause, and varies between runs.
+    #[serde(skip)]
+    pub is_partly_shrunk: bool,
     /// The run's baseline lists it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub known: bool,
@@ -94,6 +100,8 @@ impl Finding {
             table: Vec::new(),
             trace: Vec::new(),
             similar: 0,
+            cause: None,
+            is_partly_shrunk: false,
             known: false,
             saved: None,
             to_save: Vec::new(),

@@ -139,6 +139,31 @@ fn a_generated_failure_is_known_under_any_seed_and_missed_only_under_its_own() {
 }
 
 #[test]
+fn a_generated_entry_excuses_only_its_cause_and_one_without_a_cause_gains_it() {
+    let user = Workspace::new();
+    let run = |options: &[&str], defects: &[&str]| {
+        let check = ["run", "jcs", "--filter", "jcs/generated/values", "--cases", "200"];
+        let defects: Vec<_> = defects.iter().flat_map(|name| ["--defect", name]).collect();
+        user.run(&[&check[..], options, &["--", WIREFAULT, "serve", "jcs"], &defects].concat())
+    };
+    let (known, wider) =
+        (["escapes-bidi-override"], ["escapes-bidi-override", "drops-null-members"]);
+    run(&["--write-baseline", FILE], &known).assert_exit(1);
+    user.edit(FILE, |file| file["failures"][0]["note"] = json!("ticket 12"));
+    let written = user.json(FILE);
+    assert_conforms(&written, "baseline");
+    run(&[&KNOWN[..], &["--seed", "2"]].concat(), &known).assert_exit(0);
+    run(&KNOWN, &wider).assert_exit(1).assert_says("new failure");
+
+    // As version 0.1 wrote it.
+    user.edit(FILE, |file| drop(file["failures"][0].as_object_mut().unwrap().remove("cause")));
+    run(&KNOWN, &known).assert_exit(0);
+    assert!(user.text(REPORT).contains("has no `cause`"));
+    run(&["--write-baseline", FILE], &known);
+    assert_eq!(user.json(FILE), written);
+}
+
+#[test]
 fn an_entry_for_a_check_that_does_not_exist_is_refused_and_writing_drops_it() {
     let user = Workspace::new();
     let entry = json!({"check": "jcs/order/member", "observed": "accepted"});
