@@ -42,9 +42,12 @@ impl Progress for Live {
             Verdict::Skipped => (AnsiColor::BrightBlack, plain(&check.message)),
         };
         let style = colour.on_default();
-        self.0.suspend(|| {
-            say(&format!("{style}{:<9}{style:#}{:<44} {detail}\n", check.verdict, check.id))
-        });
+        let mut text = format!("{style}{:<9}{style:#}{:<44} {detail}\n", check.verdict, check.id);
+        if let Some((first, others)) = check.notes.split_first() {
+            let more = (!others.is_empty()).then(|| format!(" (and {} more)", others.len()));
+            text += &format!("{:9}note: {}{}\n", "", plain(first), more.unwrap_or_default());
+        }
+        self.0.suspend(|| say(&text));
         self.0.set_message("");
         self.0.inc(1);
     }

@@ -74,6 +74,11 @@ impl Endpoint {
         Ok(Self { client: client.map_err(|error| Error::new(causes(&error)))?, url, timeout })
     }
 
+    /// It shares this one's connections.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { client: self.client.clone(), url: self.url.clone(), timeout }
+    }
+
     pub fn is_loopback(&self) -> bool {
         is_loopback(&self.url)
     }

@@ -45,11 +45,30 @@ fn a_crash_or_garbage_fails_only_its_own_cases() {
 
 #[test]
 fn a_hang_fails_its_case_and_shows_the_end_of_stderr() {
-    let options = ["--timeout", "2", "--filter", "mwp-sdk/verify/parse"];
+    let options = ["--timeout", "1", "--filter", "mwp-sdk/verify/parse"];
     let run = run_reference("mwp-sdk", &options, &["--defect", "hangs-on-empty-input"]);
-    run.assert_exit(1).assert_says("waiting for more input");
+    run.assert_exit(1).assert_says("10 times --timeout").assert_says("waiting for more input");
     let findings = run.check("mwp-sdk/verify/parse")["findings"].as_array().unwrap();
     assert_eq!(findings.iter().map(|finding| &finding["case"]).collect::<Vec<_>>(), ["empty-text"]);
+}
+
+#[test]
+fn a_slow_case_passes_on_its_second_try_and_a_note_names_the_flag() {
+    let options = ["--timeout", "1", "--strict", "--filter", "mwp-sdk/verify/parse"];
+    let slow = ["--variant", "slow-on-empty-input"];
+    let served = Served::start(&slow);
+    let by_url = run(&[&["run", "mwp-sdk", "--url", &served.1], &options[..]].concat());
+    for run in [by_url, run_reference("mwp-sdk", &options, &slow)] {
+        run.assert_exit(0).assert_says("longer than --timeout");
+    }
+}
+
+#[test]
+fn refusing_its_own_output_where_i_json_allows_that_gets_a_note() {
+    let options = ["--strict", "--cases", "50"];
+    run_reference("jcs", &options, &["--variant", "refuses-unsafe-integers"])
+        .assert_exit(0)
+        .assert_says("note: it refuses its own output [100000000000000000000]");
 }
 
 #[test]

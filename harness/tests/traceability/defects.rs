@@ -46,7 +46,7 @@ fn every_defect_trips_the_checks_that_it_names() {
             "mwp" if name == "slow-known-key" => return None,
             "mwp" if name == "very-slow-known-key" => &["--allow", "timing", "--cases", "40"],
             "mwp" => &["--timeout", "3"],
-            "mwp-sdk" => &["--timeout", "3"],
+            "mwp-sdk" if name == "hangs-on-empty-input" => &["--timeout", "1"],
             "tenon" => &["--timeout", "7"],
             _ => &[],
         };

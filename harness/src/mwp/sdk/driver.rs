@@ -10,7 +10,7 @@ use super::link::Source;
 use super::release::{self, Release};
 use super::session::Session;
 use super::tester::Tester;
-use super::{calls, collapse, fixture, judge, offers, reasons, vectors};
+use super::{calls, collapse, fixture, judge, offers, output, reasons, vectors};
 use crate::Error;
 use crate::engine::secrets::Secrets;
 use crate::engine::{
@@ -117,10 +117,10 @@ impl Driver for AdapterDriver {
             }
             Method::Release(cases) => tester.run_all(&job.cases(|| cases(release()))),
             Method::ReleaseWithCalls(cases) => with_calls(tester, &job.cases(|| cases(release()))),
-            Method::Calls(grade) => {
-                let cases = job.cases(|| vectors::under("mwp-sdk/admission/"));
-                one_finding_per_answer(tester.review(&cases, grade))
+            Method::ReviewUnder(prefix, grade) => {
+                one_finding_per_answer(tester.review(&job.cases(|| vectors::under(prefix)), grade))
             }
+            Method::RoundTrip => output::round_trip(tester, job),
             Method::Reasons => reasons::run(tester, job.cases(reasons::causes)),
             Method::Derived(cases) => {
                 let release = release();
@@ -142,6 +142,7 @@ impl Driver for AdapterDriver {
                 one_finding_per_answer(tester.review(&cases, grade))
             }
         };
+        tester.mishaps.notes.extend(tester.session.note_on_late_replies());
         [probe, own, std::mem::take(&mut tester.mishaps)].into_iter().collect()
     }
 

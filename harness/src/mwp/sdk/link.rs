@@ -213,28 +213,30 @@ impl Link {
                 let _ = requests.send(request.to_vec());
                 deadline::receive(replies, deadline()).map_err(silence)
             }
-            Self::Http(endpoint, _) => match endpoint.post(request.to_vec()) {
-                Ok(response) if response.status.is_redirection() => Err(Silence::Unusable(
-                    format!("HTTP {}; redirects are not followed", response.status),
-                )),
-                // Any other status may carry a reply; without one, the status is the best clue.
-                Ok(response)
-                    if response.status.is_success()
-                        || response.body.trim_ascii_start().starts_with(b"{") =>
-                {
-                    Ok(response.body)
+            Self::Http(endpoint, _) => {
+                match endpoint.with_timeout(timeout).post(request.to_vec()) {
+                    Ok(response) if response.status.is_redirection() => Err(Silence::Unusable(
+                        format!("HTTP {}; redirects are not followed", response.status),
+                    )),
+                    // Any other status may carry a reply; without one, the status is the best clue.
+                    Ok(response)
+                        if response.status.is_success()
+                            || response.body.trim_ascii_start().starts_with(b"{") =>
+                    {
+                        Ok(response.body)
+                    }
+                    Ok(response) => Err(Silence::Ended(format!(
+                        "HTTP {}: {}",
+                        response.status,
+                        excerpt(&response.body)
+                    ))),
+                    Err(http::Failure::TimedOut(_)) => Err(Silence::TimedOut),
+                    Err(failure @ http::Failure::TooLarge) => {
+                        Err(Silence::Unusable(failure.to_string()))
+                    }
+                    Err(http::Failure::Broken(cause)) => Err(Silence::Ended(cause)),
                 }
-                Ok(response) => Err(Silence::Ended(format!(
-                    "HTTP {}: {}",
-                    response.status,
-                    excerpt(&response.body)
-                ))),
-                Err(http::Failure::TimedOut(_)) => Err(Silence::TimedOut),
-                Err(failure @ http::Failure::TooLarge) => {
-                    Err(Silence::Unusable(failure.to_string()))
-                }
-                Err(http::Failure::Broken(cause)) => Err(Silence::Ended(cause)),
-            },
+            }
         }
     }
 

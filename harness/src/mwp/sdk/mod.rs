@@ -17,6 +17,7 @@ mod golden;
 mod judge;
 mod link;
 mod offers;
+mod output;
 mod protocol;
 mod reasons;
 #[cfg(feature = "reference")]

@@ -9,7 +9,13 @@ use super::link::{Link, Silence, Source, excerpt};
 use super::protocol::{Reply, Request};
 use crate::engine::{StartError, interrupt};
 use crate::json::Json;
+use crate::text::count;
 
+/// A request that outlasts `--timeout` is sent once more, with this many times as long.
+const LONGER: u32 = 10;
+/// After this many hangs the run has failed whatever follows, so no request gets a second try.
+const HANGS_WITH_SECOND_TRY: u32 = 2;
+const HUNG: &str = "hung";
 /// Each hang costs a whole timeout, so this many end the run.
 const MOST_HANGS: u32 = 8;
 /// This many requests in a row without a reply end the run.
@@ -63,6 +69,10 @@ pub(super) struct Session {
     last_id: u64,
     hangs: u32,
     lost_in_a_row: u32,
+    /// It has answered a second try, so every request now gets the longer deadline at once.
+    is_slow: bool,
+    /// Since [`Self::note_on_late_replies`].
+    late_replies: u64,
 }
 
 impl Session {
@@ -79,6 +89,8 @@ impl Session {
             last_id: 1,
             hangs: 0,
             lost_in_a_row: 0,
+            is_slow: false,
+            late_replies: 0,
         })
     }
 
@@ -99,51 +111,86 @@ impl Session {
         self.link.as_ref().err().cloned()
     }
 
+    /// Tells of the requests that outlasted `--timeout` since it was last called.
+    pub fn note_on_late_replies(&mut self) -> Option<String> {
+        let late = Some(std::mem::take(&mut self.late_replies)).filter(|late| *late > 0)?;
+        let (requests, timeout) = (count(late, "request"), self.source.settings.timeout());
+        Some(format!("{requests} needed longer than --timeout ({timeout:?}); consider raising it"))
+    }
+
     fn exchange(&mut self, line: impl Fn(u64) -> Vec<u8>, meanwhile: &mut dyn FnMut()) -> Answer {
+        let (started, timeout) = (Instant::now(), self.source.settings.timeout());
+        let mut answer = self.attempt(&line, if self.is_slow { LONGER } else { 1 }, meanwhile);
+        if matches!(answer, Answer::Lost { what: HUNG, .. })
+            && !self.is_slow
+            && self.hangs < HANGS_WITH_SECOND_TRY
+        {
+            answer = self.attempt(&line, LONGER, &mut || ());
+            self.is_slow = matches!(answer, Answer::Reply(_));
+        }
+        match answer {
+            Answer::Reply(_) => {
+                self.lost_in_a_row = 0;
+                self.late_replies += u64::from(self.is_slow && started.elapsed() > timeout);
+            }
+            Answer::Lost { what, .. } => {
+                self.hangs += u32::from(what == HUNG);
+                self.lost_in_a_row += 1;
+                let is_too_often =
+                    self.hangs >= MOST_HANGS || self.lost_in_a_row >= MOST_LOST_IN_A_ROW;
+                if is_too_often && self.link.is_ok() {
+                    self.link = Err(format!("the adapter {what} too often"));
+                }
+            }
+            Answer::Indeterminate(_) => {}
+        }
+        answer
+    }
+
+    /// Waits for `timeouts` times `--timeout`, and restarts an adapter that gives no proper reply.
+    fn attempt(
+        &mut self,
+        line: &impl Fn(u64) -> Vec<u8>,
+        timeouts: u32,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Answer {
         let link = match &self.link {
             Ok(link) if !interrupt::requested() => link,
             _ => return Answer::Indeterminate("the run ended before every case was sent".into()),
         };
         self.last_id += 1;
-        let timeout = self.source.settings.timeout();
-        let outcome = link.exchange(&line(self.last_id), timeout, meanwhile);
-        let timed_out = matches!(outcome, Err(Silence::TimedOut));
-        let (what, detail) = match outcome {
+        let timeout = self.source.settings.timeout() * timeouts;
+        let (what, detail) = match link.exchange(&line(self.last_id), timeout, meanwhile) {
             Ok(line) => match Reply::parse(&line, self.last_id) {
-                Ok(reply) => {
-                    self.lost_in_a_row = 0;
-                    return Answer::Reply(reply);
-                }
+                Ok(reply) => return Answer::Reply(reply),
                 Err(problem) => {
                     ("broke the protocol", format!("a line that {problem}: {}", excerpt(&line)))
                 }
             },
-            Err(Silence::TimedOut) => ("hung", format!("no reply within {timeout:?}")),
+            Err(Silence::TimedOut) => {
+                let times = if timeouts > 1 { format!("{timeouts} times ") } else { String::new() };
+                (HUNG, format!("no reply within {timeout:?}, which is {times}--timeout"))
+            }
             Err(Silence::Ended(cause)) => ("died", format!("no reply: {cause}")),
             Err(Silence::Unusable(cause)) => ("broke the protocol", format!("no reply: {cause}")),
         };
         let detail = link.explain(&detail);
-        self.hangs += u32::from(timed_out);
-        self.lost_in_a_row += 1;
-        let recovered = self.restart();
-        if recovered && (self.hangs >= MOST_HANGS || self.lost_in_a_row >= MOST_LOST_IN_A_ROW) {
-            self.link = Err(format!("the adapter {what} too often"));
-        }
         // Only a later answer shows that the silence was about this request, and not the network.
-        match timed_out && !recovered {
+        match !self.restart(what == HUNG) && what == HUNG {
             true => Answer::Indeterminate(format!("the adapter stopped answering: {detail}")),
             false => Answer::Lost { what, detail },
         }
     }
 
-    fn restart(&mut self) -> bool {
+    fn restart(&mut self, has_timed_out: bool) -> bool {
         // The old process goes first, as it may hold the port.
         self.link = Err(String::new());
         let settings = &self.source.settings;
-        let patience = if settings.command.is_empty() {
-            settings.timeout()
-        } else {
-            settings.startup_timeout().min(settings.timeout() + 5 * self.start_up)
+        let patience = match settings.command.is_empty() {
+            // An adapter that we cannot stop may still be at work on the last request.
+            true if has_timed_out => settings.timeout() * LONGER,
+            true => settings.timeout(),
+            false => settings.startup_timeout().min(settings.timeout() + 5 * self.start_up),
         };
         self.last_id = 1;
         self.link = self.source.open(patience).map(|(link, _)| link).map_err(|error| match error {

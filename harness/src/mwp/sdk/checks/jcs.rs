@@ -2,7 +2,7 @@
 
 use super::Operation::Canonicalize;
 use super::{Check, Entry, Method, from_vectors};
-use crate::mwp::sdk::vectors;
+use crate::mwp::sdk::{output, vectors};
 
 pub(super) static CHECKS: &[Entry] = &[
     from_vectors(
@@ -77,5 +77,25 @@ pub(super) static CHECKS: &[Entry] = &[
         ),
         needs: Canonicalize,
         method: Method::Cases(vectors::outside_i_json),
+    },
+    Entry {
+        check: Check::must(
+            "jcs/output/utf-8",
+            &["RFC 8785 3.2.4"],
+            "Whatever the input, the output is UTF-8.",
+            "Decode the input before you parse it, instead of copying its bytes.",
+        ),
+        needs: Canonicalize,
+        method: Method::ReviewUnder("jcs/", output::encoding),
+    },
+    Entry {
+        check: Check::must(
+            "jcs/output/round-trip",
+            &["RFC 8785 3.2"],
+            "Canonical output stays the same when it is canonicalized again.",
+            "Read every form that you write, such as `1e+21` and `\\u001f`.",
+        ),
+        needs: Canonicalize,
+        method: Method::RoundTrip,
     },
 ];

@@ -33,8 +33,10 @@ pub(super) enum Method {
     Derived(fn(&Release) -> Vec<Case>),
     /// Grades another side of every rejected `verify` and `admit` vector.
     Review(Grade),
-    /// Grades the `calls` of every `admit` vector.
-    Calls(Grade),
+    /// Grades another side of every vector of the checks whose IDs start with this.
+    ReviewUnder(&'static str, Grade),
+    /// Canonicalizes the library's own output.
+    RoundTrip,
     /// Compares the protected reasons of different causes.
     Reasons,
     /// Compares the public errors of these cases.

@@ -76,7 +76,7 @@ pub(super) static REVIEWS: &[Entry] = &[
         )
         .in_profile("admission-log"),
         needs: Admit,
-        method: Method::Calls(calls::sequence),
+        method: Method::ReviewUnder("mwp-sdk/admission/", calls::sequence),
     },
     Entry {
         check: Check::must(
@@ -87,6 +87,6 @@ pub(super) static REVIEWS: &[Entry] = &[
         )
         .in_profile("admission-log"),
         needs: Admit,
-        method: Method::Calls(calls::candidate),
+        method: Method::ReviewUnder("mwp-sdk/admission/", calls::candidate),
     },
 ];

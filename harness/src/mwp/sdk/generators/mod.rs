@@ -8,7 +8,9 @@ use proptest::prelude::*;
 
 pub(super) use admission::{admission, admission_log};
 pub(super) use history::registry;
-pub(super) use values::{canonical_for_mwp, canonical_for_rfc, outside_data_model};
+pub(super) use values::{
+    canonical_for_mwp, canonical_for_rfc, is_beyond_i_json, outside_data_model,
+};
 
 use super::case::{Case, Expect};
 use super::fixture::Fixture;

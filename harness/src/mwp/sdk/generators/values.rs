@@ -74,7 +74,7 @@ fn canonicalize(
 }
 
 /// I-JSON advises against an integer that binary64 may not hold exactly, and a number that it loses.
-fn is_beyond_i_json(node: &Json) -> bool {
+pub(in crate::mwp::sdk) fn is_beyond_i_json(node: &Json) -> bool {
     let (Json::Number(text), Some(number)) = (node, node.as_f64()) else { return false };
     let digits = significant_digits(text);
     let is_exact_integer = !text.contains(['.', 'e', 'E']) || digits > 17;

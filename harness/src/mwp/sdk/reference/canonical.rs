@@ -31,6 +31,14 @@ impl Library {
         {
             return Err(Stage::Parse.reject("a number of the payload is out of range"));
         }
+        let has_number = |test: fn(&str) -> bool| {
+            value.contains(&|node| matches!(node, Json::Number(text) if test(text)))
+        };
+        if self.has("refuses-signed-exponents") && has_number(|text| text.contains("e+"))
+            || self.has("refuses-unsafe-integers") && has_number(is_unsafe_integer)
+        {
+            return Err(Stage::Parse.reject("a number cannot be read"));
+        }
         if self.has("data-model-while-parsing") {
             value.to_jcs().map_err(|error| Stage::Parse.reject(error))?;
         }
@@ -89,4 +97,9 @@ fn exact_if_integer(node: Json) -> Json {
         }
         _ => node,
     }
+}
+
+fn is_unsafe_integer(text: &str) -> bool {
+    let is_large = text.parse().is_ok_and(|number: f64| number.abs() >= 2f64.powi(53));
+    is_large && !text.contains(['.', 'e', 'E'])
 }

@@ -67,6 +67,7 @@ pub(super) const MWP_SDK: &[Defect] = &[
 
 pub(super) const MWP_SDK_VARIANTS: &[(&str, &str)] = &[
     ("retries-the-log", "Asks the Admission Log once more when it is unavailable."),
+    ("slow-on-empty-input", "Takes 3 seconds to refuse an empty document."),
     ("indented-candidate", "Appends its candidate indented, with a final newline."),
 ];
 
@@ -79,6 +80,8 @@ pub(super) const JCS: &[Defect] = &[
     defect("exact-integers", &["jcs/numbers/rounding"], "Keeps 64-bit integers exact instead of rounding them."),
     defect("overflow-as-null", &["jcs/reject/data-model"], "Writes infinity as `null` and escapes lone surrogates."),
     defect("last-duplicate-wins", &["jcs/reject/i-json"], "Keeps the last of two members with one name."),
+    defect("copies-invalid-utf8", &["jcs/output/utf-8"], "Copies bytes that are not UTF-8 into its output."),
+    defect("refuses-signed-exponents", &["jcs/output/round-trip"], "Writes `1e+21`, and cannot read it."),
     defect("aborts-on-invalid-utf8", &["jcs/reject/survival"], "Ends the process on bytes that are not UTF-8."),
     // Only generated cases show the rest.
     defect("short-mid-range-numbers", &["jcs/generated/values"], "Keeps 15 digits of a number from 1e30 to 1e90."),
@@ -86,3 +89,6 @@ pub(super) const JCS: &[Defect] = &[
     defect("escapes-bidi-override", &["jcs/generated/values"], "Escapes U+202E, as a writer for terminals does."),
     defect("surrogates-trusted-after-an-accent", &["jcs/generated/data-model"], "Stops checking a string at its first two-byte character."),
 ];
+
+pub(super) const JCS_VARIANTS: &[(&str, &str)] =
+    &[("refuses-unsafe-integers", "Refuses an integer from 2^53, even one that it wrote itself.")];

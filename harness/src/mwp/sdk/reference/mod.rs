@@ -26,7 +26,7 @@ pub(super) const MWP_SDK: Reference = Reference {
     variants: defects::MWP_SDK_VARIANTS,
 };
 pub(super) const JCS: Reference =
-    Reference { serve: serve::jcs, defects: defects::JCS, variants: &[] };
+    Reference { serve: serve::jcs, defects: defects::JCS, variants: defects::JCS_VARIANTS };
 
 /// wirefault's reference adapter: a test double that passes every check, not a library to ship.
 ///
@@ -98,6 +98,9 @@ impl Adapter for Library {
     }
 
     fn canonicalize(&self, document: &[u8]) -> Result<Vec<u8>, Refusal> {
+        if self.has("copies-invalid-utf8") && str::from_utf8(document).is_err() {
+            return Ok(document.into());
+        }
         self.parse(document)
             .and_then(|value| self.canonical(&value))
             .map_err(|rejection| self.refuse(rejection))

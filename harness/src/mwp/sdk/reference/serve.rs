@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::Library;
 use crate::engine::ServeOptions;
@@ -15,18 +16,21 @@ use crate::{Error, Ready};
 pub(super) fn mwp_sdk(options: &ServeOptions) -> Result<(), Error> {
     let release =
         std::env::var_os(release::VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let quirks = [&options.defects[..], &options.variants].concat();
-    serve(&Library::new(release.as_deref(), &quirks)?, options)
+    serve(&Library::new(release.as_deref(), &quirks(options))?, options)
 }
 
 pub(super) fn jcs(options: &ServeOptions) -> Result<(), Error> {
     serve(
         &Library {
             operations: vec![Operation::Canonicalize],
-            ..Library::new(None, &options.defects)?
+            ..Library::new(None, &quirks(options))?
         },
         options,
     )
+}
+
+fn quirks(options: &ServeOptions) -> Vec<String> {
+    [&options.defects[..], &options.variants].concat()
 }
 
 fn serve(library: &Library, options: &ServeOptions) -> Result<(), Error> {
@@ -72,6 +76,9 @@ fn respond(library: &Library, line: &[u8]) -> Vec<u8> {
         loop {
             std::thread::park();
         }
+    }
+    if library.has("slow-on-empty-input") && document_is(<[u8]>::is_empty) {
+        std::thread::sleep(Duration::from_secs(3));
     }
     if library.has("logs-to-stdout")
         && document_is(|bytes| bytes.starts_with("\u{feff}".as_bytes()))
