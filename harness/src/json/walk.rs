@@ -11,10 +11,9 @@ impl Json {
     /// Whether an object in the first `levels` levels repeats a name.
     pub(crate) fn has_duplicate_within(&self, levels: usize) -> bool {
         let members = if let Json::Object(members) = self { &members[..] } else { &[] };
-        let is_repeated =
-            |index: usize| members[..index].iter().any(|(name, _)| *name == members[index].0);
+        let mut seen = std::collections::HashSet::new();
         levels > 0
-            && ((0..members.len()).any(is_repeated)
+            && (!members.iter().all(|(name, _)| seen.insert(name))
                 || self.children().any(|child| child.has_duplicate_within(levels - 1)))
     }
 

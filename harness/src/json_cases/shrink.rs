@@ -6,6 +6,8 @@ use crate::engine::generate::Generated;
 use crate::json::{Json, Spelling, Text};
 
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+/// Trying every item of a longer list would take more steps and memory than a shrink has.
+const SHORT: usize = 32;
 
 impl Json {
     /// The simplest value: it has no traits.
@@ -25,10 +27,18 @@ impl Json {
             Json::Object(members) => {
                 own.push("object");
                 own.extend(members.iter().flat_map(|(name, _)| text_traits(name)));
+                let longest = members.iter().map(|(name, _)| name.units().len()).max();
+                traits.extend(size_traits(longest.unwrap_or(0), "characters"));
                 own.extend(self.find_duplicate().map(|_| "duplicate"));
             }
         }
         traits.extend(own.into_iter().map(String::from));
+        let (size, unit) = match self {
+            Json::Number(text) => (text.len().saturating_sub(24), "extra digits"),
+            Json::String(text) => (text.units().len(), "characters"),
+            _ => (self.children().count(), "values"),
+        };
+        traits.extend(size_traits(size, unit));
         traits.extend((depth > 0).then(|| format!("depth {depth}")));
         self.children().for_each(|child| child.add_traits(depth + 1, traits));
     }
@@ -50,13 +60,14 @@ impl Generated for Json {
             Json::Array(items) => {
                 let long = items.len() > 4;
                 simpler.extend(items.iter().filter(|_| !long).cloned());
-                simpler.extend(
-                    shorter(items).chain(each_changed(items, Json::simpler)).map(Json::Array),
-                );
+                let zeros = (items.len() > SHORT).then(|| vec![Json::zero(); items.len()]);
+                let lists = zeros.into_iter().filter(|zeros| zeros != items).chain(shorter(items));
+                simpler.extend(lists.chain(each_changed(items, Json::simpler)).map(Json::Array));
             }
             Json::Object(members) => {
-                simpler.extend(self.children().cloned());
-                simpler.extend(members.iter().map(|(name, _)| Json::String(name.clone())));
+                let tried = || worth_trying(members.len()).map(|index| &members[index]);
+                simpler.extend(tried().map(|(_, value)| value.clone()));
+                simpler.extend(tried().map(|(name, _)| Json::String(name.clone())));
                 simpler.extend(shorter(members).map(Json::Object));
                 simpler.push(Json::Array(self.children().cloned().collect()));
                 let with_simpler_value = |(name, value): &(Text, Json)| {
@@ -70,7 +81,7 @@ impl Generated for Json {
                     };
                     Json::Object(members.iter().map(rename).collect())
                 };
-                for (name, _) in members {
+                for (name, _) in members.iter().filter(|_| members.len() <= SHORT) {
                     simpler.extend(plainer_texts(name).map(|new| renamed(name, new)));
                 }
             }
@@ -80,11 +91,29 @@ impl Generated for Json {
     }
 }
 
-/// Each half of `items`, then `items` without each one.
+/// A size has the traits of all smaller ones.
+pub(crate) fn size_traits(size: usize, unit: &str) -> impl Iterator<Item = String> {
+    let exceeded = [8, 64, 512, 4096].into_iter().filter(move |bound| size > *bound);
+    exceeded.map(move |bound| format!("over {bound} {unit}"))
+}
+
+/// Each half of `items`, then `items` without each one. A long list loses ever smaller pieces from its
+/// start, middle and end instead.
 pub(crate) fn shorter<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
-    let (front, back) = items.split_at(items.len() / 2);
-    let halves = [front, back].into_iter().filter(|_| items.len() > 3).map(<[T]>::to_vec);
-    halves.chain((0..items.len()).map(|index| [&items[..index], &items[index + 1..]].concat()))
+    let length = items.len();
+    let (front, back) = items.split_at(length / 2);
+    let halves = [front, back].into_iter().filter(move |_| length > 3).map(<[T]>::to_vec);
+    let cuts: Vec<_> = match length {
+        ..=SHORT => (0..length).map(|start| (start, 1)).collect(),
+        _ => (0..length.ilog2())
+            .rev()
+            .map(|power| 1 << power)
+            .flat_map(|size| [0, (length - size) / 2, length - size].map(|start| (start, size)))
+            .collect(),
+    };
+    let without =
+        |(start, size): (usize, usize)| [&items[..start], &items[start + size..]].concat();
+    halves.chain(cuts.into_iter().map(without))
 }
 
 /// `items` with one of them replaced by one of its `changes`.
@@ -92,10 +121,15 @@ pub(crate) fn each_changed<T: Clone>(
     items: &[T],
     changes: impl Fn(&T) -> Vec<T>,
 ) -> impl Iterator<Item = Vec<T>> {
-    items.iter().enumerate().flat_map(move |(index, item)| {
+    worth_trying(items.len()).flat_map(move |index| {
         let replace = move |new| [&items[..index], &[new], &items[index + 1..]].concat();
-        changes(item).into_iter().map(replace)
+        changes(&items[index]).into_iter().map(replace)
     })
+}
+
+/// Every index of a short list, and the ends of a long one, where generators put what they drew.
+fn worth_trying(length: usize) -> impl Iterator<Item = usize> {
+    (0..length).filter(move |index| length <= SHORT || *index == 0 || index + 6 >= length)
 }
 
 fn number_traits(text: &str) -> impl Iterator<Item = &'static str> {
@@ -121,6 +155,9 @@ pub(crate) fn significant_digits(text: &str) -> usize {
 fn shorter_numbers(text: &str) -> impl Iterator<Item = String> {
     let number: f64 = text.parse().unwrap_or_default();
     let mut numbers = vec!["1".into(), "0.5".into(), text.trim_start_matches('-').into()];
+    if text.len() > SHORT && !text.contains(['e', 'E']) {
+        numbers.push(text[..text.len() * 3 / 4].trim_end_matches('.').into());
+    }
     if number.is_finite() {
         numbers.extend([0, 3, 8, 14, 15, 16].map(|places| format!("{number:.places$e}")));
         numbers.push(number.to_string());
@@ -144,19 +181,29 @@ fn text_traits(text: &Text) -> impl Iterator<Item = &'static str> + use<> {
 }
 
 fn plainer_texts(text: &Text) -> impl Iterator<Item = Text> {
-    let units = |character: Result<char, std::char::DecodeUtf16Error>| match character {
-        Ok(character) => character.encode_utf16(&mut [0; 2]).to_vec(),
-        Err(lone) => vec![lone.unpaired_surrogate()],
-    };
-    let characters: Vec<_> = char::decode_utf16(text.units()).map(units).collect();
-    let plainer = |character: &Vec<u16>| {
-        let plain = ['a', 'b', 'é'].map(|plain| vec![plain as u16]);
-        plain.into_iter().take_while(|plain| plain != character).collect()
+    let characters: Vec<_> = char::decode_utf16(text.units())
+        .map(|character| character.map_or_else(|lone| lone.unpaired_surrogate().into(), u32::from))
+        .collect();
+    let plainer = |character: &u32| {
+        ['a', 'b', 'é'].map(u32::from).into_iter().take_while(|plain| plain != character).collect()
     };
     let empty = (characters.len() > 1).then(Vec::new);
-    let texts =
-        empty.into_iter().chain(shorter(&characters)).chain(each_changed(&characters, plainer));
-    texts.map(|characters| Text::from_units(characters.concat())).collect::<Vec<_>>().into_iter()
+    let letters = (characters.len() > SHORT).then(|| vec![u32::from('a'); characters.len()]);
+    let whole = empty.into_iter().chain(letters.filter(|letters| *letters != characters));
+    let texts = whole.chain(shorter(&characters)).chain(each_changed(&characters, plainer));
+    texts.map(|characters| text_of(&characters)).collect::<Vec<_>>().into_iter()
+}
+
+/// A code that is no character is a lone surrogate.
+fn text_of(codes: &[u32]) -> Text {
+    let mut units = Vec::new();
+    for &code in codes {
+        match char::from_u32(code) {
+            Some(character) => units.extend_from_slice(character.encode_utf16(&mut [0; 2])),
+            None => units.push(code as u16),
+        }
+    }
+    Text::from_units(units)
 }
 
 impl Spelling {

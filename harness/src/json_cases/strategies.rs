@@ -10,6 +10,8 @@ use proptest::strategy::{NewTree, ValueTree};
 use proptest::string::string_regex;
 use proptest::test_runner::TestRunner;
 
+use super::sizes::long_tail;
+use crate::engine::generate::Deck;
 use crate::json::spelling::{Escapes, Numbers, Order, Whitespace};
 use crate::json::{Json, Members, Spelling, Text};
 
@@ -17,6 +19,8 @@ use crate::json::{Json, Members, Spelling, Text};
 const TRICKY: &str = "\"\\/<>&'$%{}\u{7f}\u{80}\u{85}\u{9f}\u{a0}\u{ad}éß\u{130}\u{301}\u{200b}\u{200d}\
     \u{200f}\u{2028}\u{2029}\u{202e}\u{212a}\u{3000}\u{d7ff}\u{e000}\u{fb33}\u{feff}\u{fffd}";
 const MOST_WRAPPERS: usize = 8;
+/// With the frame and the Command around it, a value stays within 64 levels.
+const DEEPEST: usize = 48;
 
 /// `prop_oneof!` without its shrinking, for which that prepares every earlier alternative.
 macro_rules! one_of {
@@ -46,13 +50,16 @@ pub(crate) fn matching(pattern: &str) -> BoxedStrategy<String> {
 /// The strategies for values, over one alphabet.
 #[derive(Clone)]
 pub(crate) struct Values {
+    /// Where the [`long_tail`] of a size usually ends.
+    most: usize,
+    character: BoxedStrategy<char>,
     text: BoxedStrategy<String>,
     scalar: BoxedStrategy<Json>,
 }
 
 impl Values {
     /// No character is below `lowest`.
-    pub fn from_character(lowest: char) -> Self {
+    pub fn new(lowest: char, most: usize) -> Self {
         let between = |first: char, last: char| {
             let is_noncharacter =
                 |code| code & 0xfffe == 0xfffe || (0xfdd0..=0xfdef).contains(&code);
@@ -69,13 +76,14 @@ impl Values {
             1 => between('\u{e000}', '\u{ffff}'),
             2 => between('\u{10000}', char::MAX),
         ];
-        let text = vec(character, 0..6).prop_map(String::from_iter).boxed();
+        let character = character.boxed();
+        let text = vec(character.clone(), 0..6).prop_map(String::from_iter).boxed();
         let scalar = one_of![
             1 => select(vec![Json::Null, Json::Bool(true), Json::Bool(false)]),
             5 => number().prop_map(Json::Number),
             3 => text.clone().prop_map(|text| text.as_str().into()),
         ];
-        Self { text, scalar: scalar.boxed() }
+        Self { most, character, text, scalar: scalar.boxed() }
     }
 
     /// Any value in the data model of RFC 8785.
@@ -86,7 +94,58 @@ impl Values {
             one_of![2 => self.scalar.clone(), 1 => array, 2 => object].boxed()
         };
         let bushy = deeper(deeper(self.scalar.clone()));
-        one_of![2 => deeper(bushy.clone()), 1 => self.around(bushy)].boxed()
+        one_of![6 => deeper(bushy.clone()), 3 => self.around(bushy), 1 => self.large()].boxed()
+    }
+
+    /// A value that is large in one respect.
+    fn large(&self) -> BoxedStrategy<Json> {
+        let long_names = (self.long_text(), self.members(self.scalar.clone(), 1..4));
+        let long_names = long_names.prop_map(|(start, members)| {
+            let lengthened = |name: Text| format!("{start}{}", name.as_str().unwrap_or_default());
+            let members = members.into_iter().map(|(name, value)| (lengthened(name).into(), value));
+            Json::Object(members.collect())
+        });
+        let digits = (long_tail(self.most / 16), 0..10u8, matching("[0-9]{1,20}"));
+        let digits = digits.prop_map(|(size, digit, start)| {
+            Json::Number(format!("1.{start}{}1", digit.to_string().repeat(size)))
+        });
+        let deep = (self.scalar.clone(), vec(any::<bool>(), MOST_WRAPPERS..=DEEPEST));
+        let deep = deep.prop_map(|(inner, levels)| {
+            let wrap = |inner, is_array| container(vec![("a".into(), inner)], is_array);
+            levels.into_iter().fold(inner, wrap)
+        });
+        Deck::new([
+            self.many_members(self.most).prop_map(|members| container(members, true)).boxed(),
+            self.many_members(self.most).prop_map(Json::Object).boxed(),
+            self.long_text().prop_map(|text| text.as_str().into()).boxed(),
+            long_names.boxed(),
+            digits.boxed(),
+            deep.boxed(),
+        ])
+        .boxed()
+    }
+
+    /// Numbered members whose names are in no order, and then a few drawn ones. Drawing them all would
+    /// be slow, and a bug that needs the size shows best at the end.
+    fn many_members(&self, most: usize) -> BoxedStrategy<Members> {
+        let numbered = |index: usize| {
+            // An odd factor maps the 32-bit numbers one to one.
+            let name = format!("n{:08x}", (index as u32).wrapping_mul(0x9e37_79b1));
+            (name.into(), Json::Number(index.to_string()))
+        };
+        (long_tail(most), self.members(self.scalar.clone(), 1..4))
+            .prop_map(move |(size, drawn)| (0..size).map(numbered).chain(drawn).collect())
+            .boxed()
+    }
+
+    /// One character many times. The first character moves the others across a buffer's end.
+    fn long_text(&self) -> BoxedStrategy<String> {
+        let character = || self.character.clone();
+        (character(), character(), long_tail(self.most / 2), self.text.clone())
+            .prop_map(|(first, filler, size, end)| {
+                format!("{first}{}{end}", filler.to_string().repeat(size))
+            })
+            .boxed()
     }
 
     /// An array of many scalars, for a target that can afford only a few cases.
@@ -96,24 +155,27 @@ impl Values {
 
     /// `inner` at some depth, between other values.
     pub fn around(&self, inner: impl Strategy<Value = Json> + 'static) -> BoxedStrategy<Json> {
-        let wrapper = (self.members(self.scalar.clone(), 1..4), 0..6usize, any::<bool>());
-        let wrap = |inner, (mut members, place, is_array): (Members, usize, bool)| {
-            let place = place % members.len();
+        let wrapper = |members: BoxedStrategy<Members>| (members, 0..6usize, any::<bool>());
+        let small = wrapper(self.members(self.scalar.clone(), 1..4).boxed());
+        let large = proptest::option::weighted(0.05, wrapper(self.many_members(self.most / 4)));
+        let wrap = |inner, (mut members, from_end, is_array): (Members, usize, bool)| {
+            let place = members.len() - 1 - from_end % members.len();
             members[place].1 = inner;
-            match is_array {
-                true => Json::Array(members.into_iter().map(|(_, value)| value).collect()),
-                false => Json::Object(members),
-            }
+            container(members, is_array)
         };
-        (inner, vec(wrapper, 0..=MOST_WRAPPERS))
-            .prop_map(move |(inner, wrappers)| wrappers.into_iter().fold(inner, wrap))
+        (inner, large, vec(small, 0..=MOST_WRAPPERS))
+            .prop_map(move |(inner, large, small)| large.into_iter().chain(small).fold(inner, wrap))
             .boxed()
     }
 
     /// An object in which one name occurs twice.
     pub fn duplicate(&self) -> BoxedStrategy<Json> {
         let other_value = proptest::option::of(self.scalar.clone());
-        (self.members(self.scalar.clone(), 1..6), 0..60usize, 0..60usize, other_value)
+        let members = one_of![
+            7 => self.members(self.scalar.clone(), 1..6),
+            1 => self.many_members(self.most / 4),
+        ];
+        (members, 0..60_000usize, 0..60_000usize, other_value)
             .prop_map(|(mut members, from, to, other_value)| {
                 let (name, value) = members[from % members.len()].clone();
                 members.insert(to % (members.len() + 1), (name, other_value.unwrap_or(value)));
@@ -127,12 +189,14 @@ impl Values {
         let overflow = matching(
             r"-?([2-9](\.[0-9]{1,20})?e\+?308|[1-9]E(309|[4-9][0-9]{2,4})|[1-9][0-9]{309})",
         );
-        let lone = (self.text.clone(), 0xd800..=0xdfffu16, self.text.clone(), any::<bool>())
-            .prop_map(|(before, lone, after, is_name)| {
+        let before = one_of![7 => self.text.clone(), 1 => self.long_text()];
+        let lone = (before, 0xd800..=0xdfffu16, self.text.clone(), any::<bool>()).prop_map(
+            |(before, lone, after, is_name)| {
                 let units = before.encode_utf16().chain([lone]).chain(after.encode_utf16());
                 let text = Text::from_units(units.collect());
                 if is_name { Json::Object(vec![(text, Json::zero())]) } else { Json::String(text) }
-            });
+            },
+        );
         one_of![1 => overflow.prop_map(Json::Number), 1 => lone].boxed()
     }
 
@@ -155,6 +219,14 @@ impl Values {
             }
             members
         })
+    }
+}
+
+/// An object, or an array of its values.
+fn container(members: Members, is_array: bool) -> Json {
+    match is_array {
+        true => Json::Array(members.into_iter().map(|(_, value)| value).collect()),
+        false => Json::Object(members),
     }
 }
 

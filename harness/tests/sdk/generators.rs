@@ -9,22 +9,25 @@ const MID_RANGE_NUMBER: &str = r"[1-9]\.\d{15,16}e[3-8]\d";
 
 #[test]
 fn jcs_defects_that_no_vector_catches_each_shrink_to_their_cause() {
-    let rare = RareDefects::run("jcs", 4, &[]);
+    let rare = RareDefects::run("jcs", 5, &[]);
     let long_names = r#"\{"a{16}.?":0,"a{16}.?":0\}"#;
-    rare.assert_shrunk("values", &[MID_RANGE_NUMBER, long_names, r#""\\u\{202e\}""#]);
+    rare.assert_shrunk(
+        "values",
+        &[MID_RANGE_NUMBER, long_names, r"\[(0,)+0?\.\.\.", r#""\\u\{202e\}""#],
+    );
     rare.assert_shrunk("data-model", &[r#""\\u\{e9\}\\ud...""#]);
     rare.assert_saved_case_stands_alone("values");
 }
 
 #[test]
 fn sdk_defects_that_no_vector_catches_each_shrink_to_their_cause() {
-    let rare = RareDefects::run("mwp-sdk", 9, &["--cases", "150"]);
+    let rare = RareDefects::run("mwp-sdk", 12, &["--cases", "150"]);
     let number = format!("(extension|payload) {MID_RANGE_NUMBER}");
     rare.assert_shrunk("valid", &[&number]);
     rare.assert_shrunk("canonicalize", &[MID_RANGE_NUMBER, r#"\[{6}\{"":0,"":0\}\]{6}"#]);
     rare.assert_shrunk("identifiers", &[r#"\w+ "x://\[[0-9a-f]{5}::\]""#]);
     rare.assert_shrunk("timestamps", &[r#"issuedAt "2000-(09|11)-31T00:00:00Z""#]);
-    rare.assert_shrunk("registry", &[r"(\w+ t\+1s, ){2}\w+ t"]);
+    rare.assert_shrunk("registry", &[r"(\w+ t\+1s, ){2}\w+ t", "after 19 other keys: no boundary"]);
     rare.assert_shrunk("frame-schema", &[r"ping-frame/presence/capabilityAvailability/0: .*"]);
     rare.assert_saved_case_stands_alone("faults");
     rare.assert_saved_case_stands_alone("audit-stage");

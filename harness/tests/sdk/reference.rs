@@ -72,6 +72,14 @@ fn refusing_its_own_output_where_i_json_allows_that_gets_a_note() {
 }
 
 #[test]
+fn a_size_limit_is_allowed_and_noted() {
+    let options = ["--strict", "--filter", "mwp-sdk/verify/long-values"];
+    run_reference("mwp-sdk", &options, &["--variant", "size-limit"])
+        .assert_exit(0)
+        .assert_says("over 64 KiB");
+}
+
+#[test]
 fn a_required_release_that_is_missing_is_incomplete() {
     let options = ["--require", "release", "--filter", "mwp-sdk/release/*"];
     run_reference("mwp-sdk", &options, &[]).assert_exit(3).assert_says("release fetch");

@@ -40,6 +40,13 @@ pub(crate) struct Fault {
     pub(crate) live: bool,
 }
 
+impl Fault {
+    /// Whether it makes a value of kilobytes, which is too long to store as a vector or to draw often.
+    pub(crate) fn is_long(&self) -> bool {
+        self.name.starts_with("long-")
+    }
+}
+
 fn yes() -> bool {
     true
 }

@@ -9,6 +9,9 @@ use crate::json::Json;
 use crate::json::payload;
 use crate::mwp::oracle::{self, Registry, Rejection, Schemas, Stage, Verified, admission, stages};
 
+/// MWP limits no document's size, and RFC 8259 9 lets a parser do so. We allow a limit from here on.
+const SMALLEST_SIZE_LIMIT: usize = 64 << 10;
+
 /// One request to an adapter, and the right reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -20,6 +23,9 @@ pub(crate) struct Case {
     pub basis: Vec<String>,
     pub request: Request,
     pub expect: Expect,
+    /// The error that a parser with a size limit would give is right too.
+    #[serde(rename = "mayBeTooLarge", default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_too_large: bool,
     /// Stands for the request in reports, which are published and so hold no official file.
     #[serde(skip)]
     pub origin: Option<String>,
@@ -98,7 +104,14 @@ impl Expect {
 
 impl Case {
     pub fn new(name: impl Into<String>, request: Request, expect: Expect) -> Self {
-        Self { name: name.into(), basis: Vec::new(), request, expect, origin: None }
+        let may_be_too_large = stage_of_size_limit(&request).is_some();
+        let (name, basis) = (name.into(), Vec::new());
+        Self { name, basis, request, expect, may_be_too_large, origin: None }
+    }
+
+    /// The stage at which a size limit may refuse this case.
+    pub fn stage_of_size_limit(&self) -> Option<Stage> {
+        stage_of_size_limit(&self.request).filter(|_| self.may_be_too_large)
     }
 
     /// Refuses an expectation that says too little, or that no reply to this request could meet.
@@ -172,6 +185,15 @@ impl Success {
         self.canonical == other.canonical
             && self.signing_hash == other.signing_hash
             && value(&self.record) == value(&other.record)
+    }
+}
+
+fn stage_of_size_limit(request: &Request) -> Option<Stage> {
+    let is_large = |text: &[u8]| text.len() > SMALLEST_SIZE_LIMIT;
+    match request {
+        _ if is_large(request.document()) => Some(Stage::Parse),
+        Request::Verify(presented) if is_large(&presented.registry) => Some(Stage::KeyResolution),
+        _ => None,
     }
 }
 

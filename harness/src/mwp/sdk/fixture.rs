@@ -180,6 +180,16 @@ pub(super) fn log_answer(status: LogStatus, record: Option<Vec<u8>>) -> LogAnswe
     }
 }
 
+/// The catalogue's long values, as `verify` cases.
+pub(super) fn long_values() -> Vec<Case> {
+    let fits = |fault: &&Fault| {
+        fault.is_long() && fault.edits.iter().all(|edit| edit.target() != Target::Frame)
+    };
+    let command = Fixture::command();
+    let case = |fault| command.case(fault).expect("the catalogue is written for this Command");
+    faults::catalogue().iter().filter(fits).map(case).collect()
+}
+
 /// The plainest request of an operation, which any working library accepts.
 pub(super) fn twin(operation: Operation) -> Case {
     let edits = match operation {

@@ -39,7 +39,15 @@ pub(super) fn outcome(case: &Case, answer: &Answer) -> Tally {
                 matches!(case.request.operation(), Operation::Verify | Operation::Admit);
             let code = error.member("code").filter(|_| has_codes).map(plain_text);
             tally.codes.extend(code.clone());
+            let may_be_size_limit = case
+                .stage_of_size_limit()
+                .is_some_and(|stage| !has_codes || stage.wire_code() == code.as_deref());
             match (&case.expect, code.as_deref()) {
+                (Expect::Accept(_), _) if may_be_size_limit => {
+                    tally.notes.insert("it refuses some valid input of over 64 KiB".into());
+                    None
+                }
+                _ if may_be_size_limit => None,
                 (Expect::Accept(Success { may_reject: false, .. }), code) => {
                     wrong("It rejected valid input.", code.unwrap_or("rejected"))
                 }
@@ -65,7 +73,8 @@ pub(super) fn protected_stage(case: &Case, answer: &Answer) -> Tally {
         && error.member("code").and_then(Json::as_str) == wanted.wire_code()
     {
         tally.pass();
-        if given != wanted.name() {
+        let is_size_limit = case.stage_of_size_limit().is_some_and(|stage| stage.name() == given);
+        if given != wanted.name() && !is_size_limit {
             let summary = format!("It recorded stage {given} instead of {wanted}.");
             tally.findings.push(finding(case, answer, &summary, &format!("stage {given}")));
         }

@@ -36,7 +36,11 @@ const HOST: Slot = Slot {
         ("future IP", r"\[[vV][0-9a-fA-F]{1,2}\.[a-z0-9._~!$&'()*+,;=:-]{1,4}\]"),
     ],
     wrong: &[
-        ("long IPv6 group", r"\[([0-9a-f]:){0,2}[0-9a-f]{5}::[0-9]?\]"),
+        ("long IPv6 group", r"\[([0-9a-f]:){0,2}[1-9a-f][0-9a-f]{4}::[0-9]?\]"),
+        ("padded IPv6 group", r"\[(0{1,4}[0-9a-f]{4}::1|::0{1,4}[0-9a-f]{4})\]"),
+        ("IPv6 group in another notation", r"\[(1:)?(\+1|-0|0x1|1_0)::1\]"),
+        ("text after an IPv6 address", r"\[::1(%25a|%a|/64|g)\]"),
+        ("padded IPv4 in IPv6", r"\[::(0[0-9]{1,2}\.2\.3\.4|1\.2\.3\.0[0-9]{1,3})\]"),
         (
             "wrong number of IPv6 groups",
             r"\[(([0-9]:){1,6}[0-9]|([0-9]:){8}[0-9]|([0-9]:){4}(:[0-9]){4})\]",
@@ -56,7 +60,7 @@ const HOST: Slot = Slot {
 
 const PORT: Slot = Slot {
     plain: "",
-    right: &[("port", r":[0-9]{0,12}")],
+    right: &[("port", r":[0-9]{0,12}"), ("long port", r":[0-9]{20,200}")],
     wrong: &[("bad authority", r":[0-9]{0,2}[a-z+.:-][0-9]{0,2}")],
 };
 
@@ -68,6 +72,7 @@ const PATH: Slot = Slot {
         ("control character", r"/[a-z]?[\x01-\x1f\x7f]a"),
         ("not ASCII", r"/[a-z]?[\u{80}\u{a0}é\u{212a}\u{3002}\u{ff0f}😀][a-z]?"),
         ("bad percent escape", r"/%([0-9a-f]?|[g-z%][0-9]|[0-9][g-z%])"),
+        ("percent escape in another notation", r"/%(\+1|-0|0x|u0041)"),
         ("bracket", r"/[a-z]?[\[\]][a-z]?"),
     ],
 };
@@ -96,6 +101,7 @@ const ROOTLESS: Slot = Slot {
     plain: "x:a",
     right: &[
         ("rootless path", r"(x|urn):/?([a-zA-Z0-9._~!$&'()*+,;=:@-]{1,3}/?){0,3}"),
+        ("many segments", r"x:a(/[a-z]|/%41){40,120}"),
         ("longest", r"x:a{509,510}"),
     ],
     wrong: &[("relative", r"(|/|//|\./|\?|#)[a-z]{1,3}(/a:b)?"), ("too long", r"x:a{511,512}")],

@@ -16,8 +16,8 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-pub(crate) use recipe::{Part, Recipe, Region, name_of_value, stage_of_value};
-use recipe::{TimePlace, ValuePlace};
+use recipe::{Part, TimePlace, ValuePlace};
+pub(crate) use recipe::{Recipe, Region, name_of_value, stage_of_value};
 
 use super::faults::{self, Edit, Fault, Scene, Target};
 use super::oracle::Stage;
@@ -39,9 +39,12 @@ impl Audience {
         Budget { cases: cases as u64, shrink_steps, shrink_time: Duration::from_secs(seconds) }
     }
 
-    /// A server's database need not be able to store U+0000.
+    /// A server's database need not be able to store U+0000, and its history keeps every valid value.
     pub fn values(self) -> Values {
-        Values::from_character(if self == Self::Library { '\0' } else { '\u{1}' })
+        match self {
+            Self::Library => Values::new('\0', 8192),
+            Self::Server => Values::new('\u{1}', 512),
+        }
     }
 
     fn faults(self, stage: Stage) -> Vec<&'static Fault> {
@@ -51,6 +54,7 @@ impl Audience {
         };
         let fits = |fault: &&Fault| {
             fault.stage == stage
+                && !fault.is_long()
                 && (fault.live || self == Self::Library)
                 && fault.edits.iter().all(reaches)
         };
@@ -158,19 +162,42 @@ pub(crate) fn identifiers(audience: Audience) -> BoxedStrategy<Recipe> {
         // The others name things that the server looks up.
         Audience::Server => &recipe::IDENTIFIERS[..1],
     };
-    (select(places), form::any(identifiers::GRAMMARS))
-        .prop_map(|(place, uri)| Recipe::of([Some(Part::Identifier(place, uri))]))
+    let in_registry = match audience {
+        Audience::Library => {
+            option::weighted(0.25, select(&recipe::REGISTRY_IDENTIFIERS[..])).boxed()
+        }
+        Audience::Server => Just(None).boxed(),
+    };
+    (select(places), in_registry, form::any(identifiers::GRAMMARS))
+        .prop_map(|(place, in_registry, uri)| {
+            // No schema limits the length of a Registry's identifiers.
+            let part = match in_registry.filter(|_| uri.text().len() < 512) {
+                Some(path) => Part::RegistryIdentifier(path, uri),
+                None => Part::Identifier(place, uri),
+            };
+            Recipe::of([Some(part)])
+        })
         .boxed()
 }
 
 /// A Command with one timestamp that follows the profile, or just fails to.
 pub(crate) fn timestamps(audience: Audience) -> BoxedStrategy<Recipe> {
     let places = match audience {
-        Audience::Library => vec![TimePlace::Both, TimePlace::Both, TimePlace::Registry],
+        Audience::Library => {
+            let members = ["validFrom"].into_iter().chain(recipe::STATUS_TIMES);
+            [TimePlace::Both; 6].into_iter().chain(members.map(TimePlace::Registry)).collect()
+        }
         // A valid time in both places would not be fresh.
         Audience::Server => vec![TimePlace::Document, TimePlace::Signature],
     };
     (select(places), form::any(timestamps::GRAMMARS))
-        .prop_map(|(place, time)| Recipe::of([Some(Part::Time(place, time))]))
+        .prop_map(|(place, time)| {
+            // Whether a status record may hold any valid time, such as year 1, is not stated.
+            let place = match place {
+                TimePlace::Registry(_) if time.is_valid() => TimePlace::Registry("validFrom"),
+                place => place,
+            };
+            Recipe::of([Some(Part::Time(place, time))])
+        })
         .boxed()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::constraints::Pick;
 use super::form::Form;
 use crate::engine::generate::Generated;
 use crate::json::{Json, Spelling};
@@ -13,6 +12,10 @@ use crate::mwp::oracle::Stage;
 pub(super) const EXTENSION_START: &str = r#"{"version":"1.0.0","critical":false,"data":"#;
 pub(super) const IDENTIFIERS: [&str; 4] =
     ["/correlationId", "/actionId", "/groupId", "/workItemId"];
+pub(super) const REGISTRY_IDENTIFIERS: [&str; 3] =
+    ["/organizationId", "/bindings/1/keyId", "/bindings/1/principal/id"];
+pub(super) const STATUS_TIMES: [&str; 3] = ["recordedAt", "validUntil", "revokedAt"];
+const IN_REGISTRY: &str = "in the Registry";
 const LISTED: &str = "from the catalogue";
 const LONGEST_NAME: usize = 60;
 
@@ -28,8 +31,8 @@ pub(crate) enum Part {
     Value(ValuePlace, Json),
     Spelling(Spelling),
     Identifier(&'static str, Form),
+    RegistryIdentifier(&'static str, Form),
     Time(TimePlace, Form),
-    Constraint(Pick),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +46,8 @@ pub(crate) enum TimePlace {
     Both,
     Document,
     Signature,
-    /// `validFrom` of a key that the document does not use.
-    Registry,
+    /// `validFrom` or one of `STATUS_TIMES`, of a key that the document does not use.
+    Registry(&'static str),
 }
 
 /// What a part changes. Two parts in one region could undo each other.
@@ -153,8 +156,11 @@ impl Part {
         match self {
             Self::Fault(fault) | Self::Companion(fault) => fault.stage,
             Self::Value(_, value) => stage_of_value(value),
-            Self::Constraint(pick) if !pick.is_valid => Stage::Schema,
-            Self::Time(TimePlace::Registry, time) if !time.is_valid() => Stage::KeyResolution,
+            Self::RegistryIdentifier(_, form) | Self::Time(TimePlace::Registry(_), form)
+                if !form.is_valid() =>
+            {
+                Stage::KeyResolution
+            }
             Self::Identifier(_, form) | Self::Time(_, form) if !form.is_valid() => Stage::Schema,
             Self::Time(TimePlace::Document | TimePlace::Signature, _) => Stage::SignatureEnvelope,
             Self::Time(TimePlace::Both, time) if !time.text().ends_with('Z') => {
@@ -173,8 +179,7 @@ impl Part {
             Self::Value(ValuePlace::Payload, _) => vec![Region::Payload],
             Self::Spelling(_) => vec![Region::Text],
             Self::Identifier(..) => vec![Region::Envelope],
-            Self::Time(..) => vec![Region::Signing],
-            Self::Constraint(_) => vec![Region::Everything],
+            Self::RegistryIdentifier(..) | Self::Time(..) => vec![Region::Signing],
         }
     }
 
@@ -194,8 +199,19 @@ impl Part {
                 [Target::Content, Target::Frame].map(|on| Edit::Spell { on, spelling }).into()
             }
             Self::Identifier(path, uri) => vec![set(Target::Content, path, string(&uri.text()))],
-            Self::Time(TimePlace::Registry, time) => {
+            Self::RegistryIdentifier(path, uri) => {
+                vec![set(Target::Registry, path, string(&uri.text()))]
+            }
+            Self::Time(TimePlace::Registry("validFrom"), time) => {
                 vec![set(Target::Registry, "/bindings/1/validFrom", string(&time.text()))]
+            }
+            Self::Time(TimePlace::Registry(member), time) => {
+                let history = "/bindings/1/validityHistory";
+                let valid = r#"[{"sequence":1,"recordedAt":"${time-60}","validUntil":"${time}"}]"#;
+                vec![
+                    set(Target::Registry, history, valid.into()),
+                    set(Target::Registry, &format!("{history}/0/{member}"), string(&time.text())),
+                ]
             }
             Self::Time(place, time) => {
                 let only = match place {
@@ -210,10 +226,6 @@ impl Part {
                 let time = Edit::Time { on: Target::Content, shift: 0, form, only };
                 [time].into_iter().chain(valid_key).collect()
             }
-            Self::Constraint(pick) => pick.edits(|path| match path.starts_with("/signature") {
-                true => Target::Signed,
-                false => Target::Content,
-            }),
         }
     }
 
@@ -229,10 +241,10 @@ impl Part {
                 format!("other {}", Vec::from_iter(spelling.traits()).join(", "))
             }
             Self::Identifier(path, uri) => format!("{} {}", &path[1..], quoted(uri)),
-            Self::Time(TimePlace::Registry, time) => format!("validFrom {}", quoted(time)),
+            Self::RegistryIdentifier(path, uri) => format!("Registry{path} {}", quoted(uri)),
+            Self::Time(TimePlace::Registry(member), time) => format!("{member} {}", quoted(time)),
             Self::Time(TimePlace::Signature, time) => format!("createdAt {}", quoted(time)),
             Self::Time(_, time) => format!("issuedAt {}", quoted(time)),
-            Self::Constraint(pick) => pick.name(),
         }
     }
 
@@ -246,11 +258,10 @@ impl Part {
             Self::Companion(_) => [LISTED.into()].into(),
             Self::Value(_, value) => value.traits(),
             Self::Spelling(spelling) => spelling.traits(),
-            Self::Time(TimePlace::Registry, time) => {
-                time.traits().into_iter().chain(["in the Registry".into()]).collect()
+            Self::RegistryIdentifier(_, form) | Self::Time(TimePlace::Registry(_), form) => {
+                form.traits().into_iter().chain([IN_REGISTRY.into()]).collect()
             }
             Self::Identifier(_, form) | Self::Time(_, form) => form.traits(),
-            Self::Constraint(pick) => pick.traits(),
         }
     }
 
@@ -263,12 +274,16 @@ impl Part {
             Self::Value(place, value) => each(value, |value| Self::Value(*place, value)),
             Self::Spelling(spelling) => each(spelling, Self::Spelling),
             Self::Identifier(path, uri) => each(uri, |uri| Self::Identifier(path, uri)),
+            Self::RegistryIdentifier(path, uri) => {
+                let in_document = Self::Identifier(IDENTIFIERS[0], uri.clone());
+                let simpler = each(uri, |uri| Self::RegistryIdentifier(path, uri));
+                [in_document].into_iter().chain(simpler).collect()
+            }
             Self::Time(place, time) => {
-                let in_document = (*place == TimePlace::Registry)
+                let in_document = matches!(place, TimePlace::Registry(_))
                     .then(|| Self::Time(TimePlace::Both, time.clone()));
                 in_document.into_iter().chain(each(time, |time| Self::Time(*place, time))).collect()
             }
-            Self::Constraint(pick) => each(pick, Self::Constraint),
         }
     }
 }

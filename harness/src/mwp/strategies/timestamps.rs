@@ -48,6 +48,7 @@ const CLOCK: Slot = Slot {
     right: &[("any clock", r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]|23:59:59")],
     wrong: &[
         ("leap second", r"(23:59|[01][0-9]:[0-5][0-9]):60"),
+        ("sign or space in the clock", r"[+ ]1:00:00|00:[+ ]1:00|00:00:[+ ]1"),
         ("clock out of range", r"24:00:00|2[4-9]:[0-5][0-9]:00|00:6[0-9]:00|00:00:6[1-9]"),
         (
             "misshapen clock",
@@ -60,6 +61,7 @@ const FRACTION: Slot = Slot {
     plain: "",
     right: &[
         ("fraction", r"\.[0-9]{1,9}"),
+        ("very long fraction", r"\.([0-9]{41,100}|[0-9]{100,2000})"),
         ("long fraction", r"\.([0-9]{10,40}|9{10,30}|0{10,30}1?)"),
     ],
     wrong: &[("misshapen fraction", r"\.|,[0-9]{1,3}|\.[0-9]\.[0-9]|\.[0-9]{0,10}[e٣ _-][0-9]")],
@@ -75,6 +77,9 @@ const ZONE: Slot = Slot {
         ("unknown offset", "-00:00"),
         ("offset out of range", r"[+-](24:00|[3-9][0-9]:00|[01][0-9]:[6-9][0-9])"),
         ("misshapen zone", r"|UTC|ZZ|Z\+00:00|[+-](01|0100|1:00|01:0|01:00:00)|−01:00|Z\[UTC\]"),
+        ("text after Z", r"Z[a-z0-9.:+-]{1,6}"),
+        ("text after the offset", r"[+-]0[1-9]:[0-5][0-9]([a-z]{1,6}|[0-9Z]|\n)"),
+        ("sign or space in the offset", r"\+([+ -]1:00|01:[+ -]1)"),
         ("final white space", r"Z[\n\r\t ]"),
     ],
 };

@@ -1,7 +1,8 @@
 //! The checks of `verify`: one for each stage, and one for each topic that crosses stages.
 
 use super::Operation::Verify;
-use super::{Check, Entry, from_vectors};
+use super::{Check, Entry, Method, from_vectors};
+use crate::mwp::sdk::fixture;
 
 pub(super) static CHECKS: &[Entry] = &[
     from_vectors(
@@ -121,6 +122,16 @@ pub(super) static CHECKS: &[Entry] = &[
             "Check `organizationId`, every `keyId` and every Principal ID.",
         ),
     ),
+    Entry {
+        check: Check::must(
+            "mwp-sdk/verify/long-values",
+            &["MWP-FND-004", "MWP-SDV-015", "MWP-SDV-018"],
+            "A value of many kilobytes is judged like a short one.",
+            "Check `maxLength` before a pattern, and match with an engine that does not recurse on each character.",
+        ),
+        needs: Verify,
+        method: Method::Cases(fixture::long_values),
+    },
     from_vectors(
         Verify,
         Check::must(

@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use super::{Run, case_of};
 use crate::engine::Tally;
 use crate::engine::generate::Generated;
-use crate::json_cases::shrink::{each_changed, shorter};
+use crate::json_cases::shrink::{each_changed, shorter, size_traits};
+use crate::json_cases::sizes::long_tail;
 use crate::mwp::faults::{Edit, Fault, Target};
 use crate::mwp::oracle::{Stage, Timestamp};
-use crate::mwp::sdk::fixture::{Fixture, sorted};
+use crate::mwp::sdk::fixture::{Fixture, principal, sorted};
 
 const DIGITS: u32 = 24;
 const SECOND: i128 = 10i128.pow(DIGITS);
@@ -115,8 +116,16 @@ pub(super) struct History {
 
 impl History {
     pub fn any() -> impl Strategy<Value = Self> {
-        let end = || option::of(Moment::any());
-        let records = prop::collection::vec([end(), end()], 0..5);
+        let count = prop_oneof![15 => 0..5usize, 1 => long_tail(32)];
+        let records = (count, any::<bool>()).prop_flat_map(move |(count, is_valid)| {
+            // Left to chance, some boundary of a long history would always lie in the past.
+            let moved = move |moment: Moment| match count > 4 && is_valid {
+                true => Moment { after: moment.after.abs().max(1), ..moment },
+                false => moment,
+            };
+            let end = || option::of(Moment::any().prop_map(moved));
+            prop::collection::vec([end(), end()], count)
+        });
         (option::weighted(0.4, Moment::any()), records, prop::bool::weighted(0.8)).prop_map(
             |(valid_from, mut records, is_lawful)| {
                 for end in (0..ENDS.len()).filter(|_| is_lawful) {
@@ -199,7 +208,8 @@ impl History {
 
 impl Generated for History {
     fn traits(&self) -> BTreeSet<String> {
-        let counts = (1..=self.records.len()).map(|count| format!("{count} records"));
+        let counts = (1..=self.records.len().min(4)).map(|count| format!("{count} records"));
+        let counts = counts.chain(size_traits(self.records.len(), "records"));
         let moved_later = (!self.is_lawful()).then(|| "moved later".into());
         self.moments().flat_map(|moment| moment.traits()).chain(counts).chain(moved_later).collect()
     }
@@ -226,45 +236,73 @@ impl Generated for History {
 struct Binding {
     history: History,
     is_unrelated: bool,
+    /// How many further keys the Registry lists before it.
+    keys_before: usize,
+}
+
+impl Binding {
+    fn fault(&self, protected: &Timestamp) -> Fault {
+        let Self { history, is_unrelated, keys_before } = self;
+        let verifies = if *is_unrelated { history.is_lawful() } else { history.is_valid_at(0) };
+        let mut edits = history.edits(usize::from(*is_unrelated), protected, verifies);
+        let mut name = history.name();
+        if *keys_before > 0 {
+            edits.extend(self.move_behind_other_keys());
+            name = format!("after {keys_before} other keys: {name}");
+        }
+        Fault {
+            name: if *is_unrelated { format!("unrelated key: {name}") } else { name },
+            stage: if verifies { Stage::Complete } else { Stage::KeyResolution },
+            basis: Vec::new(),
+            edits,
+            live: false,
+        }
+    }
+
+    fn move_behind_other_keys(&self) -> impl Iterator<Item = Edit> {
+        let other = |number: usize| {
+            let binding = json!({"keyId": format!("urn:wirefault:key:{number}"),
+                "principal": principal("agent", &number.to_string()), "algorithm": "Ed25519",
+                "publicKey": format!("${{public-key:{number}}}"), "validFrom": "${time-60}",
+                "validityHistory": []});
+            String::from_utf8_lossy(&sorted(binding).to_bytes()).into_owned()
+        };
+        let (on, path) =
+            (Target::Registry, format!("/bindings/{}", usize::from(self.is_unrelated)));
+        let appended = (0..self.keys_before).map(other).chain([format!("${{{path}}}")]);
+        let append = move |value| Edit::Set { on, path: "/bindings/-".into(), value };
+        appended.map(append).chain([Edit::Remove { on, path }])
+    }
 }
 
 impl Generated for Binding {
     fn traits(&self) -> BTreeSet<String> {
-        self.history
-            .traits()
-            .into_iter()
-            .chain(self.is_unrelated.then(|| "unrelated key".into()))
-            .collect()
+        let unrelated = self.is_unrelated.then(|| "unrelated key".into());
+        let own = size_traits(self.keys_before, "keys").chain(unrelated);
+        self.history.traits().into_iter().chain(own).collect()
     }
 
     fn simpler(&self) -> Vec<Self> {
         let of_signer = self.is_unrelated.then(|| Self { is_unrelated: false, ..self.clone() });
+        let cuts = std::iter::successors(Some(self.keys_before), |cut| Some(cut / 2));
+        let fewer_keys = cuts
+            .take_while(|cut| *cut > 0)
+            .map(|cut| Self { keys_before: self.keys_before - cut, ..self.clone() });
         let simpler = self.history.simpler().into_iter().map(|history| Self { history, ..*self });
-        of_signer.into_iter().chain(simpler).collect()
+        of_signer.into_iter().chain(fewer_keys).chain(simpler).collect()
     }
 }
 
 pub(in crate::mwp::sdk) fn registry(run: Run) -> Tally {
-    let bindings =
-        (History::any(), prop::bool::weighted(0.2)).prop_map(|(mut history, is_unrelated)| {
-            // Whether a Registry may hold a key that is never valid is not stated.
-            history.valid_from.take_if(|_| is_unrelated);
-            Binding { history, is_unrelated }
-        });
+    let keys_before = prop_oneof![15 => Just(0), 1 => long_tail(32)];
+    let parts = (History::any(), prop::bool::weighted(0.2), keys_before);
+    let bindings = parts.prop_map(|(mut history, is_unrelated, keys_before)| {
+        // Whether a Registry may hold a key that is never valid is not stated.
+        history.valid_from.take_if(|_| is_unrelated);
+        Binding { history, is_unrelated, keys_before }
+    });
     let fixture = Fixture::command();
-    run.generate(500, &bindings.no_shrink(), |&Binding { ref history, is_unrelated }| {
-        let verifies = if is_unrelated { history.is_lawful() } else { history.is_valid_at(0) };
-        let fault = Fault {
-            name: format!(
-                "{}{}",
-                if is_unrelated { "unrelated key: " } else { "" },
-                history.name()
-            ),
-            stage: if verifies { Stage::Complete } else { Stage::KeyResolution },
-            basis: Vec::new(),
-            edits: history.edits(is_unrelated.into(), &fixture.time, verifies),
-            live: false,
-        };
-        case_of(&fixture, &fault)
+    run.generate(500, &bindings.no_shrink(), |binding| {
+        case_of(&fixture, &binding.fault(&fixture.time))
     })
 }

@@ -2,12 +2,16 @@
 
 mod admission;
 mod history;
+mod schemas;
 mod values;
 
 use proptest::prelude::*;
 
 pub(super) use admission::{admission, admission_log};
 pub(super) use history::registry;
+pub(super) use schemas::{
+    command_schema, frame_schema, record_schema, release_documents, release_schemas,
+};
 pub(super) use values::{
     canonical_for_mwp, canonical_for_rfc, is_beyond_i_json, outside_data_model,
 };
@@ -15,15 +19,13 @@ pub(super) use values::{
 use super::case::{Case, Expect};
 use super::fixture::Fixture;
 use super::judge;
-use super::protocol::Request;
 use super::release::Release;
 use super::tester::{Grade, Tester};
 use crate::engine::generate::{Generated, generate_ahead};
 use crate::engine::{Job, Tally};
 use crate::mwp::faults::Fault;
 use crate::mwp::oracle::Schemas;
-use crate::mwp::strategies::constraints::{self, CLIENT_FRAMES, Probe, SERVER_FRAMES};
-use crate::mwp::strategies::{self, Audience::Library, Part, Recipe};
+use crate::mwp::strategies::{self, Audience::Library, Recipe};
 
 /// What a generator works with.
 pub(super) struct Run<'a> {
@@ -87,15 +89,6 @@ impl Run<'_> {
         let fixture = Fixture::command();
         self.generate(cases, &strategy, |recipe| case_of(&fixture, &recipe.fault()))
     }
-
-    /// Each probe once, through `validate`.
-    fn probes(self, probes: Vec<Probe>, schema_of: fn(&Probe) -> &str) -> Tally {
-        self.generate(probes.len(), &constraints::each(probes), |probe| {
-            let document = probe.document.to_string().into();
-            let request = Request::Validate { schema: schema_of(probe).into(), document };
-            Ok(Case::new(probe.name(), request, Expect::validity(probe.is_valid)))
-        })
-    }
 }
 
 fn case_of(fixture: &Fixture, fault: &Fault) -> Result<Case, String> {
@@ -118,45 +111,9 @@ pub(super) fn stages(run: Run) -> Tally {
 }
 
 pub(super) fn identifiers(run: Run) -> Tally {
-    run.recipes(300, strategies::identifiers(Library))
+    run.recipes(900, strategies::identifiers(Library))
 }
 
 pub(super) fn timestamps(run: Run) -> Tally {
-    run.recipes(200, strategies::timestamps(Library))
-}
-
-pub(super) fn command_schema(run: Run) -> Tally {
-    let mut probes = constraints::of_wire(&["command"]);
-    // Another signer or signature is valid by the schema alone, which `validate` shows.
-    probes.retain(|probe| {
-        let keeps_signer = probe.document["actor"]["type"] == "agent"
-            && !["/actor", "/signature"].iter().any(|member| probe.path.starts_with(member));
-        probe.document.is_object() && (keeps_signer || !probe.is_valid)
-    });
-    let cases = probes.len();
-    run.recipes(
-        cases,
-        constraints::each(probes).prop_map(|pick| Recipe::of([Some(Part::Constraint(pick))])),
-    )
-}
-
-pub(super) fn frame_schema(run: Run) -> Tally {
-    run.probes(
-        constraints::of_wire(&[&CLIENT_FRAMES[..], &SERVER_FRAMES].concat()),
-        |_| "websocket-frame",
-    )
-}
-
-pub(super) fn release_schemas(run: Run) -> Tally {
-    let files = run.release.expect("the check is offered").schema_files();
-    let mut probes = constraints::of_files(&files);
-    // These members are whole schemas, each with probes of its own.
-    let is_nested = |probe: &Probe| {
-        probe.root == "websocket-frame"
-            && ["/command/", "/event/", "/error/", "/presence/"]
-                .iter()
-                .any(|member| probe.path.starts_with(member))
-    };
-    probes.retain(|probe| !is_nested(probe));
-    run.probes(probes, |probe| &probe.root)
+    run.recipes(600, strategies::timestamps(Library))
 }

@@ -73,10 +73,11 @@ fn canonicalize(
     })
 }
 
-/// I-JSON advises against an integer that binary64 may not hold exactly, and a number that it loses.
+/// I-JSON advises against an integer that binary64 may not hold exactly, a number that it loses,
+/// and far more digits than it can use.
 pub(in crate::mwp::sdk) fn is_beyond_i_json(node: &Json) -> bool {
     let (Json::Number(text), Some(number)) = (node, node.as_f64()) else { return false };
     let digits = significant_digits(text);
     let is_exact_integer = !text.contains(['.', 'e', 'E']) || digits > 17;
-    number.abs() >= 2f64.powi(53) && is_exact_integer || number == 0.0 && digits > 0
+    number.abs() >= 2f64.powi(53) && is_exact_integer || number == 0.0 && digits > 0 || digits > 64
 }

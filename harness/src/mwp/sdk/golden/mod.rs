@@ -92,6 +92,8 @@ fn the_oracle_agrees_with_every_vector() {
             }
         }
     }
+    let confirm = |case: &Case| case.confirm_with_oracle(Schemas::embedded()).err();
+    problems.extend(super::fixture::long_values().iter().filter_map(confirm));
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 

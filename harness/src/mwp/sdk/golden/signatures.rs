@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Files, clauses, fault, made_up};
-use crate::mwp::faults::{self, Fault, Target};
+use crate::mwp::faults::{self, Edit, Fault, Target};
 use crate::mwp::oracle::{Kind, Stage};
 use crate::mwp::sdk::case::{Case, Expect};
 use crate::mwp::sdk::fixture::{Fixture, principal, sorted};
@@ -28,7 +28,8 @@ pub(super) fn files() -> Files {
     let command = Fixture::command();
     let mut files = Files::new();
     let is_for_verify = |fault: &&Fault| {
-        fault.edits.iter().all(|edit| !matches!(edit.target(), Target::Frame | Target::Record))
+        let is_elsewhere = |edit: &Edit| matches!(edit.target(), Target::Frame | Target::Record);
+        !fault.is_long() && !fault.edits.iter().any(is_elsewhere)
     };
     let plain = made_up("plain", Stage::Complete, "SDV-015", json!([]));
     for fault in std::iter::once(&plain).chain(faults::catalogue().iter().filter(is_for_verify)) {

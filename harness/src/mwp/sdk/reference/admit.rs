@@ -93,7 +93,15 @@ impl Library {
     }
 
     fn validated(&self, verified: &Verified, answer: &LogAnswer) -> Result<Vec<u8>, Rejection> {
-        let record = admission::parse_record(answer)?;
+        let record = match admission::parse_record(answer) {
+            Err(rejection)
+                if self.has("record-lengths-unchecked")
+                    && rejection.reason.contains("than 512") =>
+            {
+                stages::parse(answer.record.as_deref().unwrap_or_default())?
+            }
+            record => record?,
+        };
         let mut bindings = BINDINGS.to_vec();
         if self.has("binds-hash-only") {
             bindings = vec!["signingHash"];

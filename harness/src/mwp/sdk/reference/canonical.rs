@@ -9,6 +9,9 @@ impl Library {
         if self.has("strips-byte-order-mark") {
             bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         }
+        if self.has("size-limit") && bytes.len() > 64 << 10 {
+            return Err(Stage::Parse.reject("the document is too large"));
+        }
         if self.has("unbounded-recursion") {
             assert!(
                 !bytes.windows(500).any(|run| run.iter().all(|byte| *byte == b'[')),

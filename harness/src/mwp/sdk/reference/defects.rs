@@ -12,6 +12,8 @@ pub(super) const MWP_SDK: &[Defect] = &[
     defect("unbounded-recursion", &["mwp-sdk/verify/survival"], "Throws on deep nesting instead of refusing it."),
     defect("data-model-while-parsing", &["mwp-sdk/verify/stage-order", "mwp-sdk/audit/stage"], "Refuses overflow and lone surrogates at stage 1."),
     defect("allows-unknown-members", &["mwp-sdk/verify/schema"], "Ignores members that the schema does not know."),
+    defect("names-in-any-case", &["mwp-sdk/verify/schema", "mwp-sdk/generated/frame-schema"], "Lets `actionID` and `frameID` pass for `actionId` and `frameId`."),
+    defect("recursive-patterns", &["mwp-sdk/verify/long-values", "mwp-sdk/generated/command-schema"], "Throws on a string of over 1,000 parts, as a recursive regex engine does."),
     defect("formats-as-annotations", &["mwp-sdk/verify/identifiers", "mwp-sdk/validate/wire", "mwp-sdk/release/structural", "mwp-sdk/generated/release-schemas"], "Does not assert `uri` and `date-time`."),
     defect("other-regex-dialect", &["mwp-sdk/verify/patterns", "mwp-sdk/validate/wire", "mwp-sdk/release/patterns"], "Lets `$` match before a final newline, and knows only ASCII spaces."),
     defect("times-compared-as-instants", &["mwp-sdk/verify/timestamps"], "Compares the two protected times as instants, not as text."),
@@ -57,17 +59,21 @@ pub(super) const MWP_SDK: &[Defect] = &[
     defect("short-mid-range-numbers", &["mwp-sdk/generated/valid", "mwp-sdk/generated/canonicalize"], "Keeps 15 digits of a number from 1e30 to 1e90."),
     defect("deep-duplicates-unseen", &["mwp-sdk/generated/faults", "mwp-sdk/generated/canonicalize"], "Looks for duplicate names in the first six levels only."),
     defect("coordinator-kind-forgotten", &["mwp-sdk/generated/command-schema"], "Leaves `work.accept_result` out of the kinds that need a Coordinator Epoch."),
-    defect("long-ipv6-groups", &["mwp-sdk/generated/identifiers"], "Takes any number of digits as a group of an IPv6 address."),
+    defect("long-ipv6-groups", &["mwp-sdk/generated/identifiers"], "Takes a number past ffff as a group of an IPv6 address."),
     defect("odd-months-have-31-days", &["mwp-sdk/generated/timestamps"], "Gives September and November 31 days."),
     defect("reads-two-status-records", &["mwp-sdk/generated/registry"], "Reads only the first two records of the signer's history."),
     defect("payload-numbers-read-early", &["mwp-sdk/generated/audit-stage"], "Records an overflow in the payload as stage 1."),
     defect("capabilities-unvalidated", &["mwp-sdk/generated/frame-schema"], "Does not look inside the capabilities of a PING's presence."),
+    defect("reads-twenty-keys", &["mwp-sdk/generated/registry"], "Reads only the first 20 keys of a Registry."),
+    defect("record-lengths-unchecked", &["mwp-sdk/generated/record-schema"], "Takes an identifier of any length in a First-Admission Record."),
+    defect("card-keys-outside-profile", &["mwp-sdk/generated/release-documents"], "Takes `-00:00` in the `validFrom` of an Agent Card's key."),
     defect("western-minutes-added", &["mwp-sdk/generated/admission"], "Reads the offset -03:30 of `trustedAcceptedAt` as -3 hours and +30 minutes."),
 ];
 
 pub(super) const MWP_SDK_VARIANTS: &[(&str, &str)] = &[
     ("retries-the-log", "Asks the Admission Log once more when it is unavailable."),
     ("slow-on-empty-input", "Takes 3 seconds to refuse an empty document."),
+    ("size-limit", "Refuses a document of over 64 KiB."),
     ("indented-candidate", "Appends its candidate indented, with a final newline."),
 ];
 
@@ -86,6 +92,7 @@ pub(super) const JCS: &[Defect] = &[
     // Only generated cases show the rest.
     defect("short-mid-range-numbers", &["jcs/generated/values"], "Keeps 15 digits of a number from 1e30 to 1e90."),
     defect("sorts-by-first-16-units", &["jcs/generated/values"], "Compares only the first 16 code units of names."),
+    defect("long-arrays-cut", &["jcs/generated/values"], "Writes only the first 3,000 items of an array."),
     defect("escapes-bidi-override", &["jcs/generated/values"], "Escapes U+202E, as a writer for terminals does."),
     defect("surrogates-trusted-after-an-accent", &["jcs/generated/data-model"], "Stops checking a string at its first two-byte character."),
 ];

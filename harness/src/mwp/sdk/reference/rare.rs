@@ -23,6 +23,14 @@ impl Library {
                 _ => node,
             }));
         }
+        if self.has("long-arrays-cut") {
+            value = Cow::Owned(value.rewritten(&|mut node| {
+                if let Json::Array(items) = &mut node {
+                    items.truncate(3000);
+                }
+                node
+            }));
+        }
         if self.has("surrogates-trusted-after-an-accent") {
             value = Cow::Owned(value.rewritten(&|node| {
                 let Json::String(text) = &node else { return node };
@@ -63,6 +71,22 @@ impl Library {
     /// The document as this library's validator sees it.
     pub(super) fn as_validated<'a>(&self, document: &'a Json) -> Cow<'a, Json> {
         let mut document = Cow::Borrowed(document);
+        if self.has("names-in-any-case") {
+            let text = String::from_utf8_lossy(&document.to_bytes()).replace("ID\":", "Id\":");
+            document = Json::parse(text.as_bytes()).map_or(document, Cow::Owned);
+        }
+        if self.has("recursive-patterns") {
+            let has_many_parts =
+                |node: &Json| node.as_str().is_some_and(|text| text.matches('.').count() > 1000);
+            assert!(!document.contains(&has_many_parts), "stack overflow");
+        }
+        let key_start = "/publicKeys/0/validFrom";
+        if self.has("card-keys-outside-profile")
+            && let Some(time) = document.get(key_start).and_then(Json::as_str)
+        {
+            let time = time.replace("-00:00", "Z");
+            let _ = document.to_mut().set(key_start, time.as_str().into());
+        }
         if self.has("odd-months-have-31-days") {
             let shortened =
                 |text: &str| text.replace("-09-31", "-09-30").replace("-11-31", "-11-30");
@@ -104,8 +128,9 @@ impl Library {
 fn with_short_groups(text: &str) -> String {
     let Some((start, rest)) = text.split_once('[') else { return text.into() };
     let Some((address, end)) = rest.split_once(']') else { return text.into() };
-    let is_long =
-        |group: &str| group.len() > 4 && group.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_long = |group: &str| {
+        !group.starts_with('+') && u32::from_str_radix(group, 16).is_ok_and(|value| value > 0xffff)
+    };
     let groups: Vec<_> =
         address.split(':').map(|group| if is_long(group) { "0" } else { group }).collect();
     format!("{start}[{}]{end}", groups.join(":"))

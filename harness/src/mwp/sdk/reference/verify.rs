@@ -104,6 +104,9 @@ impl Library {
         if self.has("reads-two-status-records") {
             while evidence.remove("/bindings/0/validityHistory/2").is_ok() {}
         }
+        if self.has("reads-twenty-keys") {
+            while evidence.remove("/bindings/20").is_ok() {}
+        }
         if self.has("unchecked-registry-identifiers") {
             evidence = evidence.rewritten(&with_any_identifier);
         }

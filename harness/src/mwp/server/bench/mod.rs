@@ -7,6 +7,7 @@ mod judge;
 mod ledger;
 mod lost_reply;
 mod sessions;
+mod size_limit;
 mod subscription;
 
 use std::collections::BTreeMap;
@@ -152,6 +153,7 @@ impl<'a> Bench<'a> {
                 played = again;
             }
         }
+        played = self.allow_for_size_limit(played);
         if played.tally.findings.len() + played.tally.unproven.len() > 0 && self.is_disturbed() {
             played.tally = Tally::unproven(
                 "a session was fenced unexpectedly; another run may be using this world",

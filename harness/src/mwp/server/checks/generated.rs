@@ -176,7 +176,9 @@ fn is_decided_by_the_schema(probe: &Probe) -> bool {
         .any(|path| probe.path.starts_with(path))
         && !probe.path.ends_with("/critical");
     let is_no_hello = probe.root.starts_with("hello") && probe.document["frameType"] != "HELLO";
-    probe.document.is_object() && !is_no_hello && (is_free || !probe.is_valid)
+    // The timestamp profile binds only Signed Documents.
+    let is_open = probe.needs_timestamp_profile() && !probe.path.starts_with("/command/");
+    probe.document.is_object() && !is_open && !is_no_hello && (is_free || !probe.is_valid)
 }
 
 fn case_of_probe(probe: &Probe) -> (Case, Stage) {

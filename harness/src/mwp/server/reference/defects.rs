@@ -107,11 +107,13 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("logs-frames", &["mwp/observability/logs"], "Logs every frame whole."),
     defect("very-slow-known-key", &["mwp/timing/refusals"], "Takes 40 ms longer when the key is good."),
     defect("slow-known-key", &["mwp/timing/refusals"], "Takes a millisecond longer when the key is good."),
+    defect("names-in-any-case", &["mwp/classify/frame", "mwp/classify/schema"], "Lets `actionID` and `frameID` pass for `actionId` and `frameId`."),
+    defect("recursive-patterns", &["mwp/classify/schema"], "Drops the connection on a string of over 1,000 parts, as after a stack overflow."),
     // Only generated cases show the rest.
     defect("short-mid-range-numbers", &["mwp/generated/valid"], "Keeps 15 digits of a number from 1e30 to 1e90."),
     defect("deep-duplicates-unseen", &["mwp/generated/faults"], "Looks for duplicate names in the first seven levels only."),
     defect("version-length-unchecked", &["mwp/generated/schema"], "Takes a semantic version of any length."),
-    defect("long-ipv6-groups", &["mwp/generated/identifiers"], "Takes five digits as a group of an IPv6 address."),
+    defect("long-ipv6-groups", &["mwp/generated/identifiers"], "Takes a number past ffff as a group of an IPv6 address."),
     defect("odd-months-have-31-days", &["mwp/generated/timestamps"], "Gives September and November 31 days."),
     defect("undelivered-receipt-expires", &["mwp/generated/retries"], "Keeps a receipt whose reply was lost for one more session, and then applies its retry again."),
 ];
@@ -130,5 +132,6 @@ pub(super) const VARIANTS: &[(&str, &str)] = &[
     ("non-object-as-framing", "Answers a message that is no JSON object with PROTOCOL_VIOLATION."),
     ("slow-commands", "Takes 400 ms to read each Command."),
     ("rate-limit", "Limits each Agent to 15 Commands in 2 seconds, and declares it."),
+    ("size-limit", "Drops the connection on a message of over 8 KiB."),
     ("core-only", "Offers neither the work profile nor a control hook."),
 ];

@@ -37,6 +37,12 @@ impl Peer for Conversation {
         if self.core.has("logs-frames") {
             eprintln!("received {}", String::from_utf8_lossy(bytes));
         }
+        let has_many_parts = || bytes.split(|byte| *byte == b'.').count() > 1000;
+        if self.core.has("size-limit") && bytes.len() > 8 << 10
+            || self.core.has("recursive-patterns") && has_many_parts()
+        {
+            return vec![Outgoing::Drop];
+        }
         if self.core.has("sends-pings")
             && matches!(self.phase, Phase::Open(_))
             && !bytes.windows(12).any(|name| name == b"replyToNonce")

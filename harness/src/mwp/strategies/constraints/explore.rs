@@ -1,29 +1,18 @@
 //! From a schema to its smallest valid document, and to the documents next to that one.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::rules::{Rules, items, members, text};
+use super::strings::string;
 
-/// One of these fits each kind of string that MWP has.
-const STRINGS: [&str; 13] = [
-    "aa",
-    "urn:wirefault:a",
-    "2026-03-01T12:00:00Z",
-    "1.0.0",
-    "a.b",
-    "ext.a.b.c",
-    "a/b",
-    "wss://a",
-    "P1D",
-    "AAA",
-    "a",
-    "a-b",
-    "sha256:0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a",
-];
 const RESPELLED: &str = "an integer written as a fraction";
+pub(super) const RENAMED: &str = "a name in another case";
+/// Past every count that fits a byte with a sign.
+const MANY_ITEMS: usize = 130;
 pub(super) const LISTED: &str = "another listed value";
 
 pub(super) struct Explored {
@@ -36,10 +25,12 @@ pub(super) struct Variant {
     pub value: Value,
     pub path: String,
     pub change: String,
+    /// A very long text for `path`, where `value` holds a short one that is as valid.
+    pub long: Option<Rc<str>>,
 }
 
 impl Explored {
-    fn of(sample: Value) -> Self {
+    pub fn of(sample: Value) -> Self {
         Self { sample, variants: Vec::new() }
     }
 
@@ -48,14 +39,15 @@ impl Explored {
     }
 
     fn add_at(&mut self, path: String, change: impl ToString, value: Value) {
-        self.variants.push(Variant { value, path, change: change.to_string() });
+        self.variants.push(Variant { value, path, change: change.to_string(), long: None });
     }
 
     /// Adds the sample and the variants of a member or item, each put into its place by `embed`.
     fn add_inner(&mut self, step: &str, inner: &Explored, embed: impl Fn(Value) -> Value) {
         self.add_at(format!("/{step}"), "present", embed(inner.sample.clone()));
-        for Variant { value, path, change } in &inner.variants {
-            self.add_at(format!("/{step}{path}"), change, embed(value.clone()));
+        for Variant { value, path, change, long } in &inner.variants {
+            let (value, path) = (embed(value.clone()), format!("/{step}{path}"));
+            self.variants.push(Variant { value, path, change: change.clone(), long: long.clone() });
         }
     }
 }
@@ -134,62 +126,6 @@ fn number(schema: &Value) -> Explored {
     explored
 }
 
-fn string(rules: &Rules, schema: &Value) -> Explored {
-    let has_shape = |text: &str| {
-        rules.broken(schema, &json!(text), |keyword| !keyword.ends_with("Length")).is_empty()
-    };
-    let shaped = || STRINGS.into_iter().filter(|text| has_shape(text));
-    // A sample is stretched by repeating one of its characters.
-    let of_length = |length: usize| {
-        let stretched = |text: &'static str| {
-            (0..text.len()).rev().map(move |at| match length.checked_sub(text.len()) {
-                Some(more) => [&text[..at], &text[at..=at].repeat(more), &text[at..]].concat(),
-                None => text[..length].to_owned(),
-            })
-        };
-        shaped().flat_map(stretched).find(|text| has_shape(text))
-    };
-    let [least, most] =
-        ["minLength", "maxLength"].map(|bound| schema[bound].as_u64().map(|n| n as usize));
-    let first = shaped().next().expect("one of the samples fits each pattern");
-    let sample = of_length(first.len().max(least.unwrap_or(0))).unwrap_or_default();
-    let mut explored = Explored::of(json!(sample));
-    if let Some(least) = least.filter(|least| *least > 0) {
-        explored.add(format!("shorter than {least}"), json!(sample[..least - 1]));
-        explored.add(format!("exactly {least} long"), json!(sample[..least]));
-    }
-    if let Some(most) = most {
-        let astral = Some("😀".repeat(most)).filter(|text| has_shape(text));
-        let texts = [
-            (format!("exactly {most} long"), of_length(most)),
-            (format!("longer than {most}"), of_length(most + 1)),
-            ("as long as allowed, in astral characters".into(), astral),
-        ];
-        for (change, text) in texts {
-            text.into_iter().for_each(|text| explored.add(&change, json!(text)));
-        }
-    }
-    // Identifiers and timestamps have generators of their own. A bare schema knows no timestamp profile.
-    let near_misses = match (text(&schema["format"]), schema.get("pattern")) {
-        ("", None) => vec![],
-        ("", _) => vec![
-            ("a final newline", format!("{sample}\n")),
-            ("a leading space", format!(" {sample}")),
-            ("only a space", " ".into()),
-            ("a letter outside ASCII", format!("{sample}é")),
-            ("another case", sample.to_uppercase()),
-            ("a cut text", sample[..sample.len() - 1].into()),
-        ],
-        ("date-time", _) => vec![("no timestamp", sample[..10].into())],
-        _ => vec![("no URI", "a a".into()), ("a bad percent escape", format!("{sample}%"))],
-    };
-    if schema["format"] == "uri" && !has_shape("x:a") {
-        explored.add("another scheme", json!("x:a"));
-    }
-    near_misses.into_iter().for_each(|(change, text)| explored.add(change, json!(text)));
-    explored
-}
-
 fn array(rules: &Rules, schema: &Value) -> Explored {
     let item = explore(rules, &schema["items"]);
     let least = schema["minItems"].as_u64().unwrap_or(0) as usize;
@@ -217,8 +153,28 @@ fn array(rules: &Rules, schema: &Value) -> Explored {
             "a wrong item after a right one",
             json!([&distinct[..], &[&wrong.value]].concat()),
         );
+        if let Some(mut many) = many_items(rules, schema, &item.sample) {
+            explored.add("many items", json!(many));
+            many.push(wrong.value.clone());
+            explored.add_at(format!("/{MANY_ITEMS}"), "a wrong item after many", json!(many));
+        }
     }
     explored
+}
+
+/// Copies of `sample` that differ by a number at the end of one string, if it has one that takes that.
+fn many_items(rules: &Rules, schema: &Value, sample: &Value) -> Option<Vec<Value>> {
+    let numbered = |pointer: &str, number: usize| {
+        let mut item = sample.clone();
+        let slot = item.pointer_mut(pointer)?;
+        *slot = format!("{}{number}", slot.as_str()?).into();
+        Some(item)
+    };
+    let mut pointers = members(sample).map(|(name, _)| format!("/{name}")).chain([String::new()]);
+    let pointer = pointers.find(|pointer| {
+        numbered(pointer, MANY_ITEMS).is_some_and(|item| rules.holds(&schema["items"], &item))
+    })?;
+    (0..MANY_ITEMS).map(|number| numbered(&pointer, number)).collect()
 }
 
 fn object(rules: &Rules, schema: &Value) -> Explored {
@@ -251,7 +207,14 @@ fn object(rules: &Rules, schema: &Value) -> Explored {
                 .or(first)
                 .expect("there is a host")
         };
+        let mut renamed = embed(inner.sample.clone());
         explored.add_inner(name, inner, embed);
+        let member = renamed.as_object_mut().and_then(|members| members.remove(*name));
+        renamed[in_another_case(name)] = member.expect("it was embedded");
+        explored.add_at(format!("/{name}"), RENAMED, renamed);
+    }
+    if let Some(name) = required.first() {
+        explored.add("a name in two cases", with(&base, &name.to_uppercase(), base[name].clone()));
     }
     // Where `required` implies an `anyOf`, only this breaks it.
     if schema.get("anyOf").is_some() && !required.is_empty() {
@@ -267,7 +230,8 @@ fn object(rules: &Rules, schema: &Value) -> Explored {
             let (names, values) = (explore(rules, &schema["propertyNames"]), explore(rules, other));
             let name = names.sample.as_str().unwrap_or("a");
             explored.add_inner(name, &values, |value| with(&base, name, value));
-            for variant in names.variants.iter().filter(|variant| variant.value.is_string()) {
+            let is_name = |variant: &&Variant| variant.value.is_string() && variant.long.is_none();
+            for variant in names.variants.iter().filter(is_name) {
                 let renamed = with(&base, text(&variant.value), values.sample.clone());
                 explored.add(&variant.change, renamed);
             }
@@ -275,6 +239,14 @@ fn object(rules: &Rules, schema: &Value) -> Explored {
         _ => explored.add("an unknown member", with(&base, "surplus", json!(1))),
     }
     explored
+}
+
+/// As Go spells names, whose decoder ignores their case: `actionID`, or else `Kind`.
+fn in_another_case(name: &str) -> String {
+    match name.contains("Id") {
+        true => name.replace("Id", "ID"),
+        false => name[..1].to_uppercase() + &name[1..],
+    }
 }
 
 /// `variant` with those of its members that are still the sample's taken from `host`, where a condition

@@ -3,6 +3,7 @@
 mod choices;
 mod explore;
 mod rules;
+mod strings;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
@@ -33,14 +34,16 @@ pub(crate) const SERVER_FRAMES: [&str; 4] =
 pub(crate) struct Probe {
     /// The name of the schema or definition.
     pub root: String,
+    /// With a short stand-in for a very long text; [`Self::in_full`] has the text.
     pub document: Value,
+    long: Option<Rc<str>>,
     /// Where it was changed.
     pub path: String,
     /// How, in words that are the same wherever the same constraint applies.
     pub change: String,
     pub is_valid: bool,
     /// Without a change.
-    base: Rc<Value>,
+    pub base: Rc<Value>,
 }
 
 /// The probes of definitions in `schemas/mwp-wire.schema.json`.
@@ -48,22 +51,27 @@ pub(crate) fn of_wire(roots: &[&str]) -> Vec<Probe> {
     let wire = serde_json::from_str(crate::mwp::oracle::schema::WIRE).expect("it is JSON");
     let files = BTreeMap::from([(String::new(), wire)]);
     let schema = |root| rules::inlined(&files, "", &files[""]["$defs"][root]);
-    roots.iter().flat_map(|&root| probes(root, &schema(root))).collect()
-}
-
-/// The probes of schemas that refer to each other as `NAME.schema.json`. A file that holds only
-/// definitions is probed through the others.
-pub(crate) fn of_files(files: &BTreeMap<String, Value>) -> Vec<Probe> {
-    files.iter().flat_map(|(name, file)| probes(name, &rules::inlined(files, name, file))).collect()
-}
-
-fn probes(root: &str, schema: &Value) -> Vec<Probe> {
     let rules = Rules::default();
-    let explored = explore::explore(&rules, schema);
+    roots.iter().flat_map(|&root| probes(&rules, root, &schema(root))).collect()
+}
+
+/// The probes of the `wanted` ones among schemas that refer to each other as `NAME.schema.json`. A file
+/// that holds only definitions is probed through the others.
+pub(crate) fn of_files(files: &BTreeMap<String, Value>, wanted: fn(&str) -> bool) -> Vec<Probe> {
+    let rules = Rules::default();
+    let of_file =
+        |(name, file): (&String, _)| probes(&rules, name, &rules::inlined(files, name, file));
+    files.iter().filter(|(name, _)| wanted(name)).flat_map(of_file).collect()
+}
+
+fn probes(rules: &Rules, root: &str, schema: &Value) -> Vec<Probe> {
+    let explored = explore::explore(rules, schema);
     let base = Rc::new(explored.sample);
     let mut seen = HashSet::new();
-    let distinct =
-        explored.variants.into_iter().filter(|variant| seen.insert(variant.value.to_string()));
+    let distinct = explored.variants.into_iter().filter(|variant| {
+        let long = variant.long.as_ref().map(|text| (variant.path.clone(), Rc::as_ptr(text)));
+        seen.insert((variant.value.to_string(), long))
+    });
     distinct
         .map(|mut variant| {
             variant.value.sort_all_objects();
@@ -71,6 +79,7 @@ fn probes(root: &str, schema: &Value) -> Vec<Probe> {
                 root: root.into(),
                 is_valid: rules.holds(schema, &variant.value),
                 document: variant.value,
+                long: variant.long,
                 path: variant.path,
                 change: variant.change,
                 base: Rc::clone(&base),
@@ -82,6 +91,28 @@ fn probes(root: &str, schema: &Value) -> Vec<Probe> {
 impl Probe {
     pub fn name(&self) -> String {
         format!("{}{}: {}", self.root, self.path, self.change)
+    }
+
+    pub fn in_full(&self) -> Value {
+        let mut document = self.document.clone();
+        if let Some(text) = &self.long {
+            *document.pointer_mut(&self.path).expect("the stand-in is there") = (**text).into();
+        }
+        document
+    }
+
+    /// Whether only MWP's timestamp profile makes it invalid, which a bare schema does not know.
+    pub fn needs_timestamp_profile(&self) -> bool {
+        strings::is_outside_profile(&self.change)
+    }
+
+    /// The kind of change, if it is one that an implementation may get wrong in a single member.
+    fn kind_for_each_member(&self) -> Option<&'static str> {
+        match self.change.as_str() {
+            _ if self.long.is_some() => Some("long"),
+            explore::RENAMED => Some("name"),
+            change => strings::is_of_format(change).then_some("format"),
+        }
     }
 
     /// Its place and those above it. All items of an array are one place.
@@ -97,8 +128,8 @@ impl Probe {
 
     /// The edits that make the same change to another valid document. `on` gives each path's target.
     pub fn edits(&self, on: impl Fn(&str) -> Target) -> Vec<Edit> {
-        let mut differences = Vec::new();
-        differ(Some(&self.base), Some(&self.document), String::new(), &mut differences);
+        let (document, mut differences) = (self.in_full(), Vec::new());
+        differ(Some(&self.base), Some(&document), String::new(), &mut differences);
         let edit = |(path, new): (String, Option<&Value>)| match new {
             Some(new) => {
                 Edit::Set { on: on(&path), value: literal(new.to_string().as_bytes()), path }
@@ -155,13 +186,19 @@ pub(crate) fn each(probes: Vec<Probe>) -> impl Strategy<Value = Pick> {
     Deck::new(picks(probes).map(Just))
 }
 
-/// Every kind of change once, before any comes again, for a target that can afford only a few cases.
+/// For a target that can afford only a few cases, and how many those are: every change in one place,
+/// and every member with another name, one long text and one text of its format.
 pub(crate) fn each_change(probes: Vec<Probe>) -> (impl Strategy<Value = Pick>, usize) {
-    let mut by_change = BTreeMap::<_, Vec<_>>::new();
-    picks(probes)
-        .for_each(|pick| by_change.entry(pick.change.clone()).or_default().push(Just(pick)));
-    let changes = by_change.len();
-    (Deck::new(by_change.into_values().map(Deck::new)), changes)
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for pick in picks(probes) {
+        let of_member =
+            pick.kind_for_each_member().map(|kind| format!("{}{} {kind}", pick.root, pick.path));
+        for group in of_member.into_iter().chain([pick.change.clone()]) {
+            groups.entry(group).or_default().push(Just(pick.clone()));
+        }
+    }
+    let cases = groups.len();
+    (Deck::new(groups.into_values().map(Deck::new)), cases)
 }
 
 fn picks(probes: Vec<Probe>) -> impl Iterator<Item = Pick> {

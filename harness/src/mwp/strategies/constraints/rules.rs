@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value, json};
 
+use super::strings::LongText;
+use crate::mwp::oracle::Timestamp;
+
 /// The keywords whose constraints apply only to some documents.
 pub(super) const CONDITIONAL: [&str; 7] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 
@@ -53,9 +56,19 @@ impl Broken<'_> {
 pub(super) struct Rules {
     /// Each `pattern` and `format`, compiled by itself.
     matchers: RefCell<HashMap<String, jsonschema::Validator>>,
+    /// By schema. Hundreds of members share a few, and these are costly to make and to keep.
+    long_texts: RefCell<HashMap<String, Vec<LongText>>>,
 }
 
 impl Rules {
+    pub fn long_texts(
+        &self,
+        schema: &Value,
+        make: impl FnOnce() -> Vec<LongText>,
+    ) -> Vec<LongText> {
+        self.long_texts.borrow_mut().entry(schema.to_string()).or_insert_with(make).clone()
+    }
+
     pub fn holds(&self, schema: &Value, value: &Value) -> bool {
         self.broken(schema, value, |_| true).is_empty()
     }
@@ -161,6 +174,9 @@ impl Rules {
             "anyOf" => matching().next().is_some(),
             "oneOf" => matching().count() == 1,
             "not" => !self.holds(constraint, value),
+            "format" if constraint == "date-time" => {
+                value.as_str().is_none_or(|text| Timestamp::parse(text).is_some())
+            }
             "pattern" | "format" => {
                 let mut matchers = self.matchers.borrow_mut();
                 let matcher = matchers.entry(text(constraint).into()).or_insert_with(|| {

@@ -33,11 +33,12 @@ fn constraints(schema: &Value, place: String, found: &mut BTreeMap<*const Value,
 fn problems(root: &str, schema: &Value, oracle: &Schemas) -> Vec<String> {
     let (rules, mut unbroken, mut problems) = (Rules::default(), BTreeMap::new(), Vec::new());
     constraints(schema, root.into(), &mut unbroken);
-    for probe in probes(root, schema) {
+    for probe in probes(&rules, root, schema) {
         let oracle = oracle.get(root).unwrap();
         assert_eq!(oracle.check_value(&probe.base), Ok(()), "{root}");
-        let is_meant_valid = probe.change.starts_with("exactly") || probe.change == "present";
-        if oracle.check_value(&probe.document).is_ok() != probe.is_valid {
+        let is_meant_valid = probe.change.starts_with("exactly")
+            || ["present", "many items"].contains(&probe.change.as_str());
+        if oracle.check_value(&probe.in_full()).is_ok() != probe.is_valid {
             problems.push(format!("the oracle disagrees with {}", probe.name()));
         } else if is_meant_valid && !probe.is_valid {
             problems.push(format!("{} is not valid", probe.name()));
@@ -68,7 +69,7 @@ fn problems(root: &str, schema: &Value, oracle: &Schemas) -> Vec<String> {
 fn every_constraint_of_the_wire_is_broken_and_the_oracle_agrees() {
     let wire: Value = serde_json::from_str(crate::mwp::oracle::schema::WIRE).unwrap();
     let files = BTreeMap::from([(String::new(), wire)]);
-    for root in CLIENT_FRAMES.into_iter().chain(SERVER_FRAMES) {
+    for root in CLIENT_FRAMES.into_iter().chain(SERVER_FRAMES).chain(["first-admission-record"]) {
         let schema = rules::inlined(&files, "", &files[""]["$defs"][root]);
         assert_eq!(problems(root, &schema, Schemas::embedded()), [""; 0]);
     }
