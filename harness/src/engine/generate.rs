@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{Just, NewTree, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::shrink::{Causes, Shrinker};
+use super::shrink::{Causes, Queue};
 use super::{Job, Tally, interrupt};
 
 /// A generator stops after this many distinct causes, or this many indeterminate cases.
 const ENOUGH_TROUBLE: usize = 12;
+/// One that has thousands of cases to get through may find one cause for each so many.
+const CASES_FOR_A_CAUSE: u64 = 100;
 
 /// Checks that generate cases have `/generated/` in their ID.
 pub(crate) fn is_generator(check_id: &str) -> bool {
@@ -77,8 +79,9 @@ pub(crate) fn generate_ahead<S: Strategy<Value: Generated>, Prepared>(
         let case = tree.current();
         (prepare(&case), case, tree)
     };
-    let (mut next, mut shrink_time) = (None, budget.shrink_time);
+    let (mut next, mut shrinking) = (None, Queue::new(budget));
     let mut causes = Causes::default();
+    let enough_causes = ENOUGH_TROUBLE.max((budget.cases / CASES_FOR_A_CAUSE) as usize);
     let mut ran = 0;
 
     for done in 0..total.unwrap_or(u64::MAX) {
@@ -87,12 +90,19 @@ pub(crate) fn generate_ahead<S: Strategy<Value: Generated>, Prepared>(
             deadline.is_some_and(|deadline| Instant::now() > deadline) && done >= budget.cases;
         if out_of_time
             || interrupt::requested()
-            || causes.len().max(whole.unproven.len()) >= ENOUGH_TROUBLE
+            || causes.len() >= enough_causes
+            || whole.unproven.len() >= ENOUGH_TROUBLE
         {
             break;
         }
         job.progress.generated(job.check.id, done, total);
-        let (prepared, case, mut tree) = next.take().unwrap_or_else(&mut draw);
+        let (prepared, case, tree) = next.take().unwrap_or_else(&mut draw);
+        if causes.would_cost_a_restart(&case) {
+            whole
+                .notes
+                .insert("cases like one that cost the target a restart were left out".into());
+            continue;
+        }
         let Some(mut tally) = run(&case, prepared, &mut || _ = next.get_or_insert_with(&mut draw))
         else {
             whole
@@ -102,18 +112,16 @@ pub(crate) fn generate_ahead<S: Strategy<Value: Generated>, Prepared>(
         };
         for finding in std::mem::take(&mut tally.findings) {
             if !causes.explain(Some(&case.traits()), &finding) {
-                let mut run = |case: &S::Value| run(case, prepare(case), &mut || ());
-                Shrinker::new(&mut run, budget.shrink_steps, &mut shrink_time).find_cause(
-                    &mut tree,
-                    finding,
-                    &mut causes,
-                );
+                shrinking.add(tree, finding, &mut causes, &mut |case| {
+                    run(case, prepare(case), &mut || ())
+                });
                 break;
             }
         }
         whole.merge(tally);
         ran += 1;
     }
+    shrinking.finish(&mut causes, &mut |case| run(case, prepare(case), &mut || ()));
     whole.generated = Some(crate::report::Generated { ran, default: budget.cases });
     whole.findings.extend(causes.into_findings());
     whole
@@ -186,6 +194,20 @@ mod tests {
         }
     }
 
+    fn job() -> Job<'static> {
+        static CHECK: Check = Check::must("s/generated/lists", &[], "", "");
+        Job {
+            check: &CHECK,
+            lane: 0,
+            seed: 1,
+            replaying: false,
+            case_count: None,
+            duration: None,
+            progress: &Silent,
+            user_cases: &[],
+        }
+    }
+
     fn findings(shrink_time: Duration, answer: impl Fn(&Vec<u8>) -> Option<String>) -> Vec<String> {
         findings_among(proptest::collection::vec(0..10u8, 0..6), shrink_time, answer)
     }
@@ -196,17 +218,7 @@ mod tests {
         shrink_time: Duration,
         answer: impl Fn(&S::Value) -> Option<String>,
     ) -> Vec<String> {
-        static CHECK: Check = Check::must("s/generated/lists", &[], "", "");
-        let job = Job {
-            check: &CHECK,
-            lane: 0,
-            seed: 1,
-            replaying: false,
-            case_count: None,
-            duration: None,
-            progress: &Silent,
-            user_cases: &[],
-        };
+        let job = job();
         let budget = Budget { cases: 300, shrink_steps: 500, shrink_time };
         let tally = generate(&job, budget, &strategy, |list| {
             let mut tally = Tally::default();
@@ -251,6 +263,22 @@ mod tests {
     fn without_time_to_shrink_each_wrong_answer_gives_one_finding() {
         let answer = |list: &Vec<u8>| list.contains(&3).then(String::new);
         assert_eq!(findings(Duration::ZERO, answer).len(), 1);
+    }
+
+    #[test]
+    fn a_cause_that_costs_restarts_is_soon_left_out() {
+        let (job, mut restarts) = (job(), 0);
+        let budget = Budget { cases: 300, shrink_steps: 500, shrink_time: Duration::MAX };
+        let tally = generate(&job, budget, &(0..2u8).prop_map(|item| vec![item]), |list| {
+            let mut tally = Tally::default();
+            if list[0] == 1 {
+                restarts += 1;
+                tally.add(Finding { costs_restart: true, ..Finding::new("one", "died", "died") });
+            }
+            Some(tally)
+        });
+        assert!(restarts < 10 && tally.findings.len() == 1 && tally.notes.len() == 1);
+        assert!((100..200).contains(&tally.generated.unwrap().ran));
     }
 
     #[test]

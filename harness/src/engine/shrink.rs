@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use proptest::strategy::ValueTree;
 
-use super::generate::Generated;
+use super::generate::{Budget, Generated};
 use super::{Finding, Tally, interrupt};
 
 struct Cause {
@@ -23,6 +23,13 @@ impl Causes {
 
     pub fn into_findings(self) -> impl Iterator<Item = Finding> {
         self.0.into_iter().map(|cause| Finding { cause: Some(cause.traits), ..cause.finding })
+    }
+
+    /// Whether `case` has a cause that has taken the target down twice already. A restart may
+    /// take seconds, and hundreds of cases may share the cause.
+    pub fn would_cost_a_restart(&self, case: &impl Generated) -> bool {
+        let is_proven = |cause: &&Cause| cause.finding.costs_restart && cause.finding.similar > 0;
+        self.0.iter().filter(is_proven).any(|cause| cause.traits.is_subset(&case.traits()))
     }
 
     /// Counts `finding` with a known cause, if there is one. Without `traits`, the answer alone decides.
@@ -50,8 +57,59 @@ fn is_same_answer(one: &Finding, other: &Finding) -> bool {
     one.observed == other.observed && one.verdict == other.verdict
 }
 
+/// Shrinks a small failure at once, and a large one later. That could take all of the time for
+/// shrinking, and its cause often turns up in a small case meanwhile.
+pub(super) struct Queue<Tree> {
+    budget: Budget,
+    /// Each with its size.
+    large: Vec<(usize, Tree, Finding)>,
+}
+
+impl<Tree: ValueTree<Value: Generated>> Queue<Tree> {
+    /// In bytes of `Debug` text.
+    const LARGE: usize = 16 << 10;
+    const MOST_WAITING: usize = 32;
+
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, large: Vec::new() }
+    }
+
+    pub fn add<Run>(&mut self, tree: Tree, finding: Finding, causes: &mut Causes, run: &mut Run)
+    where
+        Run: FnMut(&Tree::Value) -> Option<Tally>,
+    {
+        match format!("{:?}", tree.current()).len() {
+            size if size > Self::LARGE => self.large.push((size, tree, finding)),
+            _ => self.shrink(tree, finding, causes, run),
+        }
+        if self.large.len() >= Self::MOST_WAITING {
+            self.finish(causes, run);
+        }
+    }
+
+    pub fn finish<Run>(&mut self, causes: &mut Causes, run: &mut Run)
+    where
+        Run: FnMut(&Tree::Value) -> Option<Tally>,
+    {
+        self.large.sort_by_key(|(size, ..)| *size);
+        for (_, tree, finding) in std::mem::take(&mut self.large) {
+            if !causes.explain(Some(&tree.current().traits()), &finding) {
+                self.shrink(tree, finding, causes, run);
+            }
+        }
+    }
+
+    fn shrink<Run>(&mut self, mut tree: Tree, finding: Finding, causes: &mut Causes, run: &mut Run)
+    where
+        Run: FnMut(&Tree::Value) -> Option<Tally>,
+    {
+        let Budget { shrink_steps, shrink_time, .. } = &mut self.budget;
+        Shrinker::new(run, *shrink_steps, shrink_time).find_cause(&mut tree, finding, causes);
+    }
+}
+
 /// For one failure.
-pub(super) struct Shrinker<'a, Run> {
+struct Shrinker<'a, Run> {
     run: &'a mut Run,
     steps: u32,
     /// For all of the check's failures.
@@ -60,11 +118,11 @@ pub(super) struct Shrinker<'a, Run> {
 }
 
 impl<'a, Run> Shrinker<'a, Run> {
-    pub fn new(run: &'a mut Run, steps: u32, time_left: &'a mut Duration) -> Self {
+    fn new(run: &'a mut Run, steps: u32, time_left: &'a mut Duration) -> Self {
         Self { run, steps, time_left, tried: HashSet::new() }
     }
 
-    pub fn find_cause<Tree>(&mut self, tree: &mut Tree, finding: Finding, causes: &mut Causes)
+    fn find_cause<Tree>(&mut self, tree: &mut Tree, finding: Finding, causes: &mut Causes)
     where
         Tree: ValueTree<Value: Generated>,
         Run: FnMut(&Tree::Value) -> Option<Tally>,

@@ -38,6 +38,9 @@ pub(crate) struct Finding {
     /// The time for shrinking ran out, so `cause` holds more than the cause, and varies between runs.
     #[serde(skip)]
     pub is_partly_shrunk: bool,
+    /// The target had to be started again after it.
+    #[serde(skip)]
+    pub costs_restart: bool,
     /// The run's baseline lists it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub known: bool,
@@ -102,6 +105,7 @@ impl Finding {
             similar: 0,
             cause: None,
             is_partly_shrunk: false,
+            costs_restart: false,
             known: false,
             saved: None,
             to_save: Vec::new(),

@@ -19,7 +19,8 @@ pub(super) fn outcome(case: &Case, answer: &Answer) -> Tally {
         Answer::Reply(Reply::Unsupported(why)) => {
             return Tally::unproven(format!("unsupported: {why}"));
         }
-        Answer::Lost { what, .. } => wrong(&format!("The adapter {what}."), what),
+        Answer::Lost { what, .. } => wrong(&format!("The adapter {what}."), what)
+            .map(|found| Finding { costs_restart: true, ..found }),
         Answer::Reply(Reply::Crashed(_)) => {
             wrong("The library threw something that is not a protocol error.", "crashed")
         }

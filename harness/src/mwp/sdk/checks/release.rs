@@ -62,9 +62,9 @@ pub(super) static CHECKS: &[Entry] = &[
         method: Method::Derived(all_kinds::cases),
     },
     Entry {
-        check: Check::must(
+        check: Check::should(
             "mwp-sdk/release/patterns",
-            &["MWP-FND-003"],
+            &["MWP-FND-003", "JSON Schema Core 6.4"],
             "In the lease schema, `\\S` matches no Unicode space.",
             "Use an ECMA-262 engine for schema patterns.",
         )

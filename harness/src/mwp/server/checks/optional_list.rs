@@ -37,7 +37,7 @@ pub(super) static ENTRIES: &[Entry] = &[
     shared("audit", Check::must("mwp/audit/record", &["MWP-SDV-018", "MWP-SDV-016"],
         "After each failed verification, the audit record holds the first failing stage and a specific reason.",
         "Write the record where verification stops, with the semantic stage rather than the place in your code."))
-        .with_faults(|fault| fault.stage != Stage::Complete && stops_at(fault.stage, fault)).by(audit::stages),
+        .with_faults(|fault| fault.stage != Stage::Complete && !fault.is_long() && stops_at(fault.stage, fault)).by(audit::stages),
     alone("audit", Check::must("mwp/audit/admission", &["MWP-ADM-012"],
         "A failure in the Admission path is recorded with the stage `admission`.",
         "Use that one stage for everything that fails after the six, and tell the causes apart by reason.")).by(audit::stages),

@@ -112,7 +112,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     // Only generated cases show the rest.
     defect("short-mid-range-numbers", &["mwp/generated/valid"], "Keeps 15 digits of a number from 1e30 to 1e90."),
     defect("deep-duplicates-unseen", &["mwp/generated/faults"], "Looks for duplicate names in the first seven levels only."),
-    defect("version-length-unchecked", &["mwp/generated/schema"], "Takes a semantic version of any length."),
+    defect("version-length-unchecked", &["mwp/generated/schema"], "Takes a semantic version that is somewhat too long."),
     defect("long-ipv6-groups", &["mwp/generated/identifiers"], "Takes a number past ffff as a group of an IPv6 address."),
     defect("odd-months-have-31-days", &["mwp/generated/timestamps"], "Gives September and November 31 days."),
     defect("undelivered-receipt-expires", &["mwp/generated/retries"], "Keeps a receipt whose reply was lost for one more session, and then applies its retry again."),

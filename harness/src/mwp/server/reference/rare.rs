@@ -37,12 +37,13 @@ impl Core {
 
     /// The frame as this server's validator sees it, if a defect makes that differ.
     pub fn as_validated(&self, frame: &Value) -> Option<Value> {
-        const MENDS: [(&str, &str, &str); 3] = [
+        const MENDS: [(&str, &str, &str); 4] = [
+            ("version-length-unchecked", r#""version":"1{125,200}\."#, r#""version":"1."#),
             ("names-in-any-case", r#"ID":"#, r#"Id":"#),
             ("odd-months-have-31-days", "-(09|11)-31", "-$1-30"),
             ("long-ipv6-groups", r"(\[[0-9a-f:]*)[1-9a-f][0-9a-f]{4}:", "${1}0:"),
         ];
-        static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
             MENDS.map(|(_, pattern, _)| Regex::new(pattern).expect("it compiles"))
         });
         let mut mended = None;

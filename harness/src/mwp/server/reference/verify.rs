@@ -48,11 +48,6 @@ impl Core {
         let mended = self.as_validated(value);
         match schema::wire("websocket-frame").check_value(mended.as_ref().unwrap_or(value)) {
             Err(problem)
-                if self.has("version-length-unchecked") && problem.contains("than 128") =>
-            {
-                Ok(())
-            }
-            Err(problem)
                 if self.has("unknown-members-ignored")
                     && problem.contains("dditional properties") =>
             {
