@@ -99,7 +99,7 @@ impl Values {
 
     /// A value that is large in one respect.
     fn large(&self) -> BoxedStrategy<Json> {
-        let long_names = (self.long_text(), self.members(self.scalar.clone(), 1..4));
+        let long_names = (self.long_text(), self.few_members());
         let long_names = long_names.prop_map(|(start, members)| {
             let lengthened = |name: Text| format!("{start}{}", name.as_str().unwrap_or_default());
             let members = members.into_iter().map(|(name, value)| (lengthened(name).into(), value));
@@ -125,6 +125,12 @@ impl Values {
         .boxed()
     }
 
+    /// Half of them are plain, or a bug that needs a size would be put down to one that needs a value.
+    fn few_members(&self) -> BoxedStrategy<Members> {
+        let plain = Vec::from(["b", "a"].map(|name| (name.into(), Json::zero())));
+        one_of![1 => Just(plain), 1 => self.members(self.scalar.clone(), 1..4)].boxed()
+    }
+
     /// Numbered members whose names are in no order, and then a few drawn ones. Drawing them all would
     /// be slow, and a bug that needs the size shows best at the end.
     fn many_members(&self, most: usize) -> BoxedStrategy<Members> {
@@ -133,16 +139,17 @@ impl Values {
             let name = format!("n{:08x}", (index as u32).wrapping_mul(0x9e37_79b1));
             (name.into(), Json::Number(index.to_string()))
         };
-        (long_tail(most), self.members(self.scalar.clone(), 1..4))
+        (long_tail(most), self.few_members())
             .prop_map(move |(size, drawn)| (0..size).map(numbered).chain(drawn).collect())
             .boxed()
     }
 
     /// One character many times. The first character moves the others across a buffer's end.
     fn long_text(&self) -> BoxedStrategy<String> {
-        let character = || self.character.clone();
-        (character(), character(), long_tail(self.most / 2), self.text.clone())
-            .prop_map(|(first, filler, size, end)| {
+        let drawn = (self.character.clone(), self.character.clone(), self.text.clone());
+        let parts = one_of![1 => Just(('a', 'a', String::from("b"))), 1 => drawn];
+        (parts, long_tail(self.most / 2))
+            .prop_map(|((first, filler, end), size)| {
                 format!("{first}{}{end}", filler.to_string().repeat(size))
             })
             .boxed()

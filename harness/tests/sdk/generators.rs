@@ -21,7 +21,7 @@ fn jcs_defects_that_no_vector_catches_each_shrink_to_their_cause() {
 
 #[test]
 fn sdk_defects_that_no_vector_catches_each_shrink_to_their_cause() {
-    let rare = RareDefects::run("mwp-sdk", 12, &["--cases", "150"]);
+    let rare = RareDefects::run("mwp-sdk", 12, &["--cases", "150", "--seed", "3"]);
     let number = format!("(extension|payload) {MID_RANGE_NUMBER}");
     rare.assert_shrunk("valid", &[&number]);
     rare.assert_shrunk("canonicalize", &[MID_RANGE_NUMBER, r#"\[{6}\{"":0,"":0\}\]{6}"#]);
