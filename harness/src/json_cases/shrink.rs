@@ -8,6 +8,8 @@ use crate::json::{Json, Spelling, Text};
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 /// Trying every item of a longer list would take more steps and memory than a shrink has.
 const SHORT: usize = 32;
+/// Generators fill a long list, and put up to this many drawn items at its end.
+const DRAWN_END: usize = 6;
 
 impl Json {
     /// The simplest value: it has no traits.
@@ -60,8 +62,12 @@ impl Generated for Json {
             Json::Array(items) => {
                 let long = items.len() > 4;
                 simpler.extend(items.iter().filter(|_| !long).cloned());
-                let zeros = (items.len() > SHORT).then(|| vec![Json::zero(); items.len()]);
-                let lists = zeros.into_iter().filter(|zeros| zeros != items).chain(shorter(items));
+                let zeros = |kept: usize| {
+                    let start = items.len().checked_sub(kept).filter(|_| items.len() > SHORT)?;
+                    Some([&vec![Json::zero(); start], &items[start..]].concat())
+                };
+                let zeros = [0, DRAWN_END].into_iter().filter_map(zeros);
+                let lists = zeros.filter(|zeros| zeros != items).chain(shorter(items));
                 simpler.extend(lists.chain(each_changed(items, Json::simpler)).map(Json::Array));
             }
             Json::Object(members) => {
@@ -127,9 +133,9 @@ pub(crate) fn each_changed<T: Clone>(
     })
 }
 
-/// Every index of a short list, and the ends of a long one, where generators put what they drew.
+/// Every index of a short list, and the ends of a long one.
 fn worth_trying(length: usize) -> impl Iterator<Item = usize> {
-    (0..length).filter(move |index| length <= SHORT || *index == 0 || index + 6 >= length)
+    (0..length).filter(move |index| length <= SHORT || *index == 0 || index + DRAWN_END >= length)
 }
 
 fn number_traits(text: &str) -> impl Iterator<Item = &'static str> {

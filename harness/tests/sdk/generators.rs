@@ -10,12 +10,10 @@ const MID_RANGE_NUMBER: &str = r"[1-9]\.\d{15,16}e[3-8]\d";
 #[test]
 fn jcs_defects_that_no_vector_catches_each_shrink_to_their_cause() {
     let rare = RareDefects::run("jcs", 5, &[]);
+    let long_array = r"\[(0,)+0?\.\.\.";
     let long_names = r#"\{"a{16}.?":0,"a{16}.?":0\}"#;
-    rare.assert_shrunk(
-        "values",
-        &[MID_RANGE_NUMBER, long_names, r"\[(0,)+0?\.\.\.", r#""\\u\{202e\}""#],
-    );
-    rare.assert_shrunk("data-model", &[r#""\\u\{e9\}\\ud...""#]);
+    rare.assert_shrunk("values", &[MID_RANGE_NUMBER, long_names, long_array, r#""\\u\{202e\}""#]);
+    rare.assert_shrunk("data-model", &[r#""\\u\{e9\}\\ud...""#, long_array]);
     rare.assert_saved_case_stands_alone("values");
 }
 
