@@ -3,9 +3,11 @@
 python3 harness/benches/seeds.py target/release/wirefault [SEEDS [SUITE...]]
 
 Exits 1 if a defect is missed on more than one seed in 20, or shrinks to more than three steps.
+A defect of the release's documents is left out unless WIREFAULT_RELEASE is set.
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -34,6 +36,8 @@ def main(binary: str, seeds: int, suites: list[str]) -> bool:
             if kind != "defect" or not all("/generated/" in check for check in trips.split()):
                 continue
             check = trips.split()[0]
+            if "/release-" in check and not os.environ.get("WIREFAULT_RELEASE"):
+                continue
             runs = [findings(binary, suite, defect, check, seed) for seed in range(1, seeds + 1)]
             found, single = sum(map(bool, runs)), sum(len(run) == 1 for run in runs)
             steps = max((steps for run in runs for _, steps in run), default=0)
