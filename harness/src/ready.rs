@@ -24,6 +24,12 @@ pub struct Ready {
     /// A certificate to trust: the path of a PEM file, or PEM text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ca: Option<PathBuf>,
+    /// A client certificate to present: the path of a PEM file, or PEM text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cert: Option<PathBuf>,
+    /// The private key of `cert`, in the same way, unless `cert` holds it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) implementation: Option<Implementation>,
     /// Its state is of no value, so checks that cannot be undone may run.
@@ -67,10 +73,17 @@ impl Ready {
             socket: self.socket.or(lower.socket),
             control: self.control.or(lower.control),
             ca: self.ca.or(lower.ca),
+            cert: self.cert.or(lower.cert),
+            key: self.key.or(lower.key),
             implementation: self.implementation.or(lower.implementation),
             disposable: self.disposable.or(lower.disposable),
             own: lower.own,
         }
+    }
+
+    /// Without the TLS files, which may not exist before the target has started.
+    pub(crate) fn without_tls_files(self) -> Self {
+        Self { ca: None, cert: None, key: None, ..self }
     }
 
     /// The suite's own members as its own type.

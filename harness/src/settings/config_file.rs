@@ -13,7 +13,7 @@ use crate::transport::tls;
 use crate::{Error, Ready, suites, user_files};
 
 /// Those of every suite. A test holds them equal to the published schema's.
-pub(crate) const COMMON_KEYS: &str = "allow baseline ca cases cli command control disposable duration filter format headers implementation jobs out release require revision seed setup socket startup_timeout strict suite teardown timeout url vectors world";
+pub(crate) const COMMON_KEYS: &str = "allow baseline ca cases cert cli command control disposable duration filter format headers implementation jobs key out release require revision seed setup socket startup_timeout strict suite teardown timeout url vectors world";
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -86,7 +86,7 @@ impl Settings {
         }
 
         let declared: Ready = toml::from_str(&text).map_err(malformed)?;
-        settings.declared = Ready { url: None, socket: None, ca: None, ..declared };
+        settings.declared = Ready { url: None, socket: None, ..declared }.without_tls_files();
         settings.declared.own.retain(|key, _| own_keys.contains(&key.as_str()));
         let absolute = std::path::absolute(path).map_err(|error| Error::in_file(path, error))?;
         settings.resolve_from(absolute.parent().expect("a file has a folder"));
@@ -95,15 +95,28 @@ impl Settings {
     }
 
     fn resolve_from(&mut self, folder: &Path) {
-        let Self { world, socket, ca, cli, out, release, baseline, vectors, headers, .. } = self;
+        let Self {
+            world,
+            socket,
+            ca,
+            cert,
+            key,
+            cli,
+            out,
+            release,
+            baseline,
+            vectors,
+            headers,
+            ..
+        } = self;
         let header_files = headers.values_mut().filter_map(|source| match source {
             HeaderSource::File(path) => Some(path),
             _ => None,
         });
         let single = [world, socket, cli, out, release, baseline].into_iter().flatten();
-        let ca_file = ca.iter_mut().filter(|ca| !tls::is_pem_text(ca));
+        let pem_files = [ca, cert, key].into_iter().flatten().filter(|pem| !tls::is_pem_text(pem));
         single
-            .chain(ca_file)
+            .chain(pem_files)
             .chain(vectors)
             .chain(header_files)
             .for_each(|path| *path = folder.join(&path));

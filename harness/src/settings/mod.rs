@@ -14,6 +14,7 @@ use origins::Origins;
 pub(crate) use values::{CREDENTIAL, HeaderSource, Seed};
 
 use crate::text::shell_word;
+use crate::transport::tls;
 use crate::{Error, Ready};
 
 /// The longest that any setting in seconds may be: a week.
@@ -43,6 +44,12 @@ pub(crate) struct Settings {
     /// A PEM certificate to trust
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", help_heading = "Target"))]
     pub ca: Option<PathBuf>,
+    /// A PEM client certificate to present
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", help_heading = "Target"))]
+    pub cert: Option<PathBuf>,
+    /// The PEM private key of the client certificate [default: in its file]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", help_heading = "Target"))]
+    pub key: Option<PathBuf>,
     /// A tenon-cli binary to test beside the socket
     #[cfg_attr(feature = "cli", arg(long, value_name = "PATH", help_heading = "Target"))]
     pub cli: Option<PathBuf>,
@@ -142,7 +149,7 @@ impl Settings {
                 $(if self.$list.is_empty() { self.$list = lower.$list; })*
             };
         }
-        fill!(suite, url, world, socket, ca, cli, startup_timeout, out, seed, cases, duration, timeout, jobs, release,
+        fill!(suite, url, world, socket, ca, cert, key, cli, startup_timeout, out, seed, cases, duration, timeout, jobs, release,
             revision, baseline, write_baseline, setup, teardown, config_folder; filter, command, headers);
         self.require.extend(lower.require);
         self.allow.extend(lower.allow);
@@ -163,6 +170,7 @@ impl Settings {
         if had_one {
             (self.command, self.url, self.socket) = Default::default();
             self.declared.control = None;
+            self.declared.own.remove("metrics");
             // A ban on irreversible checks holds for any target.
             self.declared.disposable.take_if(|is_disposable| *is_disposable);
         }
@@ -171,12 +179,15 @@ impl Settings {
 
     /// The words with which a command line reaches the same target, beside this `config`.
     pub fn words(&self, config: &Option<PathBuf>) -> String {
-        let Self { url, world, socket, ca, cli, release, allow, command, .. } = self;
+        let Self { url, world, socket, ca, cert, key, cli, release, allow, command, .. } = self;
+        // PEM text is left out where it may hold a private key.
         let paths = [
             ("--config", config),
             ("--world", world),
             ("--socket", socket),
             ("--ca", ca),
+            ("--cert", &cert.clone().filter(|cert| !tls::is_pem_text(cert))),
+            ("--key", &key.clone().filter(|key| !tls::is_pem_text(key))),
             ("--cli", cli),
             ("--release", release),
         ];
@@ -241,6 +252,8 @@ impl Settings {
             url: self.url.clone(),
             socket: self.socket.clone(),
             ca: self.ca.clone(),
+            cert: self.cert.clone(),
+            key: self.key.clone(),
             ..Ready::default()
         };
         named.over(self.declared.clone())

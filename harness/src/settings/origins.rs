@@ -18,13 +18,16 @@ pub(crate) struct Origins(BTreeMap<PathBuf, (PathBuf, usize)>);
 impl Origins {
     /// `table` is `text` parsed, and `settings` are those that it holds, with their paths resolved.
     pub(super) fn of(settings: &Settings, path: &Path, text: &str, table: &DeTable) -> Self {
-        let Settings { url, world, socket, ca, cli, out, release, baseline, .. } = settings;
+        let Settings { url, world, socket, ca, cert, key, cli, out, release, baseline, .. } =
+            settings;
         let addresses = [("url", url), ("control", &settings.declared.control)]
             .map(|(key, address)| (key, address.as_ref().map(OsStr::new)));
         let paths = [
             ("world", world),
             ("socket", socket),
             ("ca", ca),
+            ("cert", cert),
+            ("key", key),
             ("cli", cli),
             ("out", out),
             ("release", release),

@@ -2,7 +2,6 @@
 
 use std::io::Read;
 use std::net::IpAddr;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
@@ -10,8 +9,8 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{StatusCode, Url, redirect};
 
 use super::{deadline, tls};
-use crate::Error;
 use crate::settings::Settings;
+use crate::{Error, Ready};
 
 pub(super) const LARGEST_BODY_MIB: u64 = 16;
 
@@ -46,9 +45,9 @@ pub(crate) fn parse_url(url: &str) -> Result<Url, Error> {
 impl Endpoint {
     /// A target under test. It is reached directly, and its redirects are not followed, so that
     /// requests and headers go nowhere but where the user said.
-    pub fn of_target(url: &str, ca: Option<&Path>, settings: &Settings) -> Result<Self, Error> {
+    pub fn of_target(url: &str, target: &Ready, settings: &Settings) -> Result<Self, Error> {
         let builder = Client::builder().no_proxy().redirect(redirect::Policy::none());
-        Self::new(builder.default_headers(settings.header_map()?), url, ca, settings.timeout())
+        Self::new(builder.default_headers(settings.header_map()?), url, target, settings.timeout())
     }
 
     /// A site to download from, through the user's proxy unless it is on this machine.
@@ -56,18 +55,18 @@ impl Endpoint {
     pub fn of_site(url: &str, timeout: Duration) -> Result<Self, Error> {
         let is_local = Url::parse(url).is_ok_and(|url| is_loopback(&url));
         let builder = if is_local { Client::builder().no_proxy() } else { Client::builder() };
-        Self::new(builder, &format!("{}/", url.trim_end_matches('/')), None, timeout)
+        Self::new(builder, &format!("{}/", url.trim_end_matches('/')), &Ready::default(), timeout)
     }
 
     fn new(
         builder: ClientBuilder,
         url: &str,
-        ca: Option<&Path>,
+        target: &Ready,
         timeout: Duration,
     ) -> Result<Self, Error> {
         let url = parse_url(url)?;
         let tls = match url.scheme() {
-            "https" => tls::client_config(ca, rustls::DEFAULT_VERSIONS)?,
+            "https" => tls::client_config(target, rustls::DEFAULT_VERSIONS)?,
             _ => trusting_nobody(),
         };
         let client = builder.tls_backend_preconfigured(tls).build();
@@ -93,8 +92,7 @@ impl Endpoint {
         self.send(bearer.into_iter().fold(request.body(json), RequestBuilder::bearer_auth))
     }
 
-    /// `path` is relative to the site's URL.
-    #[cfg(feature = "cli")]
+    /// `path` is relative to the URL, and empty for the URL itself.
     pub fn get(&self, path: &str) -> Result<Response, Failure> {
         let url = self.url.join(path).map_err(|error| Failure::Broken(error.to_string()))?;
         self.send(self.client.get(url))

@@ -12,15 +12,25 @@ pub(crate) fn serve(
     listener: &TcpListener,
     answer: &(impl Fn(Option<&str>, &[u8]) -> (u16, Vec<u8>) + Sync),
 ) {
+    serve_as("application/json", listener, answer);
+}
+
+/// Like [`serve`], with bodies of another type.
+pub(crate) fn serve_as(
+    content_type: &str,
+    listener: &TcpListener,
+    answer: &(impl Fn(Option<&str>, &[u8]) -> (u16, Vec<u8>) + Sync),
+) {
     std::thread::scope(|scope| {
         for stream in listener.incoming().flatten() {
-            scope.spawn(move || serve_connection(&stream, answer));
+            scope.spawn(move || serve_connection(&stream, content_type, answer));
         }
     });
 }
 
 fn serve_connection(
     mut stream: &TcpStream,
+    content_type: &str,
     answer: &impl Fn(Option<&str>, &[u8]) -> (u16, Vec<u8>),
 ) -> Option<()> {
     stream.set_nodelay(true).ok()?;
@@ -45,7 +55,7 @@ fn serve_connection(
         let (status, body) = answer(header("authorization"), &body);
         let (status, length) = (StatusCode::from_u16(status).ok()?, body.len());
         let head = format!(
-            "HTTP/1.1 {status}\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n"
+            "HTTP/1.1 {status}\r\ncontent-type: {content_type}\r\ncontent-length: {length}\r\n\r\n"
         );
         stream.write_all(&[head.as_bytes(), &body].concat()).ok()?;
     }

@@ -26,6 +26,11 @@ pub(crate) enum Outgoing {
 pub(crate) trait Peer {
     fn receive(&mut self, bytes: &[u8], binary: bool) -> Vec<Outgoing>;
 
+    /// How the connection ends on a text message that is not UTF-8.
+    fn refuse_invalid_text(&mut self) -> Outgoing {
+        Outgoing::Close(1007, String::new())
+    }
+
     /// Called while nothing arrives.
     fn idle(&mut self) -> Vec<Outgoing> {
         Vec::new()
@@ -115,7 +120,7 @@ fn converse<P: Peer>(
             {
                 peer.idle()
             }
-            Err(WsError::Utf8(_)) => vec![Outgoing::Close(1007, String::new())],
+            Err(WsError::Utf8(_)) => vec![peer.refuse_invalid_text()],
             Err(_) => return None,
         };
         send(&mut socket, outgoing)?;

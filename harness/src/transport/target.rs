@@ -100,10 +100,9 @@ fn await_ready_line(
         .map_err(|error| format!("its ready line is wrong: {}", user_files::explain(&error)))?;
     if let Some(folder) = &settings.command_folder {
         let is_path = |path: &&mut std::path::PathBuf| !super::tls::is_pem_text(path);
-        ready
-            .socket
-            .iter_mut()
-            .chain(&mut ready.ca)
+        [&mut ready.socket, &mut ready.ca, &mut ready.cert, &mut ready.key]
+            .into_iter()
+            .flatten()
             .filter(is_path)
             .for_each(|path| *path = folder.join(&path));
     }

@@ -9,7 +9,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme, SupportedProtocolVersion};
 use rustls_platform_verifier::Verifier;
 
-use crate::{Error, user_files};
+use crate::{Error, Ready, user_files};
 
 #[allow(
     deprecated,
@@ -19,39 +19,51 @@ pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-pub(crate) fn is_pem_text(ca: &Path) -> bool {
-    ca.to_string_lossy().contains("-----BEGIN")
+pub(crate) fn is_pem_text(pem: &Path) -> bool {
+    pem.to_string_lossy().contains("-----BEGIN")
 }
 
-/// Trusts the system's roots and the certificates in `ca`, which is a PEM file or PEM text.
+/// Trusts the system's roots and the target's `ca`, and presents its `cert` if it has one.
 pub(crate) fn client_config(
-    ca: Option<&Path>,
+    target: &Ready,
     versions: &[&'static SupportedProtocolVersion],
 ) -> Result<ClientConfig, Error> {
     let provider = provider();
-    let given = ca.map(certificates).transpose()?.unwrap_or_default();
+    let trusted = target.ca.as_deref().map(|ca| read_pem(ca, "ca", "certificate"));
+    let given = trusted.transpose()?.unwrap_or_default();
     let unusable = |error: rustls::Error| Error::new(format!("cannot set up TLS: {error}"));
     let by_chain =
         Verifier::new_with_extra_roots(given.clone(), Arc::clone(&provider)).map_err(unusable)?;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_protocol_versions(versions)
-        .map_err(unusable)?;
-    Ok(builder
+        .map_err(unusable)?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(GivenOrChained { given, by_chain }))
-        .with_no_client_auth())
+        .with_custom_certificate_verifier(Arc::new(GivenOrChained { given, by_chain }));
+    match (&target.cert, &target.key) {
+        (None, None) => Ok(builder.with_no_client_auth()),
+        (None, Some(key)) => Err(Error::new("`key` needs its certificate as `cert`").about(key)),
+        (Some(cert), key) => {
+            let chain = read_pem(cert, "cert", "certificate")?;
+            let (key, setting) = key.as_ref().map_or((cert, "cert"), |key| (key, "key"));
+            let private = read_pem(key, setting, "private key without a passphrase")?.remove(0);
+            builder.with_client_auth_cert(chain, private).map_err(|error| {
+                Error::new(format!("the private key does not fit `cert`: {error}")).about(key)
+            })
+        }
+    }
 }
 
-fn certificates(ca: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    let (pem, source) = match is_pem_text(ca) {
-        true => (ca.to_string_lossy().into_owned(), Path::new("ca")),
-        false => (user_files::read_text(ca)?, ca),
+/// Every `what` in a PEM file or in PEM text; at least one.
+fn read_pem<Item: PemObject>(given: &Path, setting: &str, what: &str) -> Result<Vec<Item>, Error> {
+    let (pem, source) = match is_pem_text(given) {
+        true => (given.to_string_lossy().into_owned(), Path::new(setting)),
+        false => (user_files::read_text(given)?, given),
     };
-    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+    let found: Result<Vec<_>, _> = Item::pem_slice_iter(pem.as_bytes()).collect();
     found
         .ok()
         .filter(|found| !found.is_empty())
-        .ok_or_else(|| Error::in_file(source, "holds no PEM certificate").about(ca))
+        .ok_or_else(|| Error::in_file(source, format!("holds no PEM {what}")).about(given))
 }
 
 /// Accepts the very certificate that the user gave. `openssl req -x509` marks a self-signed

@@ -19,6 +19,7 @@ use crate::settings::Settings;
 use crate::{Error, Ready};
 
 const LARGEST_MESSAGE: usize = 4 << 20;
+const LONGEST_CLOSE_FRAME: usize = 127;
 
 /// Where and how to connect.
 #[derive(Clone)]
@@ -41,8 +42,8 @@ impl Endpoint {
         let uri = uri.ok_or_else(|| {
             Error::new(format!("{url:?} is not a ws:// or wss:// URL")).about(url)
         })?;
-        let tls = (uri.scheme_str() == Some("wss"))
-            .then(|| tls::client_config(ready.ca.as_deref(), tls_versions));
+        let tls =
+            (uri.scheme_str() == Some("wss")).then(|| tls::client_config(ready, tls_versions));
 
         Ok(Self {
             uri,
@@ -73,15 +74,16 @@ impl Endpoint {
             Ok,
         );
         let tcp = Timed::new(tcp.map_err(|error| failed(&error))?, deadline);
-        let stream = match &self.tls {
-            None => Stream::Plain(tcp),
+        let channel = match &self.tls {
+            None => Channel::Plain(tcp),
             Some(config) => {
                 let name = host.to_owned().try_into().map_err(|error| failed(&error))?;
                 let session = ClientConnection::new(Arc::clone(config), name)
                     .map_err(|error| failed(&error))?;
-                Stream::Tls(Box::new(StreamOwned::new(session, tcp)))
+                Channel::Tls(Box::new(StreamOwned::new(session, tcp)))
             }
         };
+        let stream = Stream { channel, last_read: Vec::new() };
         let mut request = (&self.uri).into_client_request().map_err(|error| failed(&error))?;
         request.headers_mut().extend(self.headers.clone());
         let limits = WebSocketConfig::default()
@@ -118,6 +120,8 @@ pub(crate) struct Close {
     pub reason: String,
     /// Set if we ended it because the peer broke the WebSocket protocol or our size limit.
     pub our_objection: Option<String>,
+    /// The objection is to the size alone, which breaks no rule.
+    pub is_over_our_limit: bool,
 }
 
 pub(crate) struct WebSocket(tungstenite::WebSocket<Stream>);
@@ -141,7 +145,17 @@ impl WebSocket {
                     let (code, reason) = frame.map_or((1005, String::new()), |frame| {
                         (frame.code.into(), frame.reason.to_string())
                     });
-                    Incoming::Closed(Close { code: Some(code), reason, our_objection: None })
+                    // tungstenite makes up its own in the place of a Close frame whose code may not be sent.
+                    let is_made_up = reason == "Protocol violation"
+                        && !self.0.get_ref().last_read.ends_with(reason.as_bytes());
+                    let our_objection =
+                        is_made_up.then(|| "the Close frame has a reserved code".into());
+                    Incoming::Closed(Close {
+                        code: Some(code),
+                        reason,
+                        our_objection,
+                        is_over_our_limit: false,
+                    })
                 }
                 Ok(_) => continue,
                 Err(WsError::Io(error)) if error.kind() == ErrorKind::TimedOut => {
@@ -157,6 +171,7 @@ impl WebSocket {
                 ) => Incoming::Closed(Close::default()),
                 Err(error) => Incoming::Closed(Close {
                     our_objection: Some(error.to_string()),
+                    is_over_our_limit: matches!(error, WsError::Capacity(_)),
                     ..Close::default()
                 }),
             };
@@ -164,33 +179,42 @@ impl WebSocket {
     }
 }
 
-enum Stream {
+struct Stream {
+    channel: Channel,
+    /// The end of what has been read, as long as a Close frame.
+    last_read: Vec<u8>,
+}
+
+enum Channel {
     Plain(Timed<TcpStream>),
     Tls(Box<StreamOwned<ClientConnection, Timed<TcpStream>>>),
 }
 
 impl Stream {
     fn set_deadline(&mut self, deadline: Instant) {
-        match self {
-            Self::Plain(tcp) => tcp.deadline = deadline,
-            Self::Tls(tls) => tls.sock.deadline = deadline,
+        match &mut self.channel {
+            Channel::Plain(tcp) => tcp.deadline = deadline,
+            Channel::Tls(tls) => tls.sock.deadline = deadline,
         }
     }
 
     fn writer(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(tcp) => tcp,
-            Self::Tls(tls) => tls,
+        match &mut self.channel {
+            Channel::Plain(tcp) => tcp,
+            Channel::Tls(tls) => tls,
         }
     }
 }
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self {
-            Self::Plain(tcp) => tcp.read(buffer),
-            Self::Tls(tls) => tls.read(buffer),
-        }
+        let count = match &mut self.channel {
+            Channel::Plain(tcp) => tcp.read(buffer),
+            Channel::Tls(tls) => tls.read(buffer),
+        }?;
+        self.last_read.extend(&buffer[count.saturating_sub(LONGEST_CLOSE_FRAME)..count]);
+        self.last_read.drain(..self.last_read.len().saturating_sub(LONGEST_CLOSE_FRAME));
+        Ok(count)
     }
 }
 

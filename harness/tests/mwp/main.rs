@@ -1,5 +1,6 @@
 //! The `mwp` suite, end to end.
 
+mod allowed_choices;
 mod broken_servers;
 #[path = "../common/mod.rs"]
 mod common;

@@ -160,3 +160,25 @@ fn silence_after_a_foreign_subscribe_does_not_show_that_no_event_comes() {
         peer.say(replies.into_iter().filter(|_| PINGS_SINCE_REFUSAL.get() < Some(2)))
     });
 }
+
+#[test]
+fn a_limit_of_the_servers_own_is_waited_out_wherever_it_strikes() {
+    assert_verdict("mwp/retry/unchanged", Verdict::Pass, |peer, message| {
+        static COMMANDS: AtomicUsize = AtomicUsize::new(0);
+        let request = parsed(message);
+        if request["frameType"] == "COMMAND" && COMMANDS.fetch_add(1, Ordering::Relaxed) % 7 == 3 {
+            return peer.say([rate_limited(&request, json!(20))]);
+        }
+        peer.answer(message)
+    });
+}
+
+#[test]
+fn another_actions_error_does_not_hide_the_answer_that_follows_it() {
+    assert_verdict("mwp/classify/forbidden", Verdict::Pass, |peer, message| {
+        let other = "urn:uuid:00000000-0000-4000-8000-000000000000";
+        let stray = json!({"frameType": "ERROR", "error": {"code": "MEMBERSHIP_STALE", "relatedActionId": other}});
+        peer.say((parsed(message)["frameType"] == "COMMAND").then_some(stray))?;
+        peer.answer(message)
+    });
+}

@@ -1,8 +1,8 @@
-//! Against the reference server: clean, with each legal variant, and with each defect.
+//! Against the reference server: what a run reports, saves and skips.
 
 use std::fs;
 
-use crate::common::{Run, WIREFAULT, in_parallel, rows, run, run_reference};
+use crate::common::{Run, WIREFAULT, run, run_reference};
 
 fn replay(failed: &Run, check: &str, serve_options: &[&str]) -> Run {
     let saved = failed.out().join(failed.check(check)["findings"][0]["saved"].as_str().unwrap());
@@ -23,40 +23,6 @@ fn tls_is_proven_over_wss_and_unproven_if_required_over_ws() {
         run_reference("mwp", &options, &[]).assert_exit(3).with_verdict("unproven"),
         ["mwp/tls/version"]
     );
-}
-
-#[test]
-fn no_choice_that_the_protocol_allows_is_failed() {
-    let variants: Vec<_> = rows(&["serve", "mwp", "--list"])
-        .into_iter()
-        .filter(|row| row[0] == "variant")
-        .map(|row| row[1].clone())
-        .collect();
-    let all_but = |left_out: &[&str]| -> Vec<_> {
-        variants
-            .iter()
-            .filter(|name| !left_out.contains(&name.as_str()))
-            .flat_map(|name| ["--variant", name])
-            .collect()
-    };
-    let runs = [
-        (vec![], all_but(&["rate-limit", "core-only", "closes-after-errors", "slow-commands"])),
-        (vec!["--filter", "mwp/pressure/retry"], vec!["--variant", "slow-commands"]),
-        (vec![], vec!["--variant", "closes-after-errors", "--variant", "repeats-events"]),
-        (
-            vec!["--filter", "mwp/pressure/*", "--filter", "mwp/retry/unchanged"],
-            vec!["--variant", "rate-limit"],
-        ),
-    ];
-    let problems = in_parallel(&runs, |(options, serve_options)| {
-        let run = run_reference(
-            "mwp",
-            &[&["--strict", "--cases", "3", "--timeout", "3"], &options[..]].concat(),
-            serve_options,
-        );
-        (run.exit != 0).then(|| format!("{serve_options:?}\n{}", run.output))
-    });
-    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[test]
@@ -108,6 +74,8 @@ fn a_saved_failure_fails_again_until_the_defect_is_gone() {
         ("mwp/leak/secrets", "token-in-error"),
         ("mwp/generated/retries", "no-idempotency"),
         ("mwp/audit/record", "audit-general-reason"),
+        ("mwp/refusal/sequence", "refusal-uses-up-sequence"),
+        ("mwp/handshake/challenge", "constant-challenge"),
     ];
     for (check, defect) in cases {
         let failed = run_reference("mwp", &["--filter", check], &["--defect", defect]);
@@ -151,6 +119,43 @@ fn a_collapse_failure_shows_what_each_cause_got() {
         .assert_says("A caller can tell why")
         .assert_says("error.details.stage")
         .assert_says("\"key-resolution\"");
+}
+
+#[test]
+fn a_gap_and_a_partly_applied_conflict_fail_and_name_their_refusal() {
+    let failed = |check, defect| run_reference("mwp", &["--filter", check], &["--defect", defect]);
+    failed("mwp/refusal/sequence", "refusal-uses-up-sequence")
+        .assert_exit(1)
+        .assert_says("It follows the refusal in: revision-ahead.");
+    failed("mwp/work/revision", "conflict-partly-applied")
+        .assert_exit(1)
+        .assert_says("accept: A refused Command changed something");
+}
+
+#[test]
+fn a_conflict_proves_nothing_while_no_revision_is_accepted() {
+    let options = ["--defect", "every-revision-conflicts", "--variant", "hides-current-revision"];
+    run_reference("mwp", &["--filter", "mwp/classify/revision"], &options)
+        .assert_exit(3)
+        .assert_says("no `expectedRevision` that we tried was accepted");
+}
+
+#[test]
+fn only_the_first_missing_answer_is_awaited_for_the_whole_timeout() {
+    for defect in ["retry-unanswered", "no-replay"] {
+        let options = [
+            "--filter",
+            "mwp/retry/{unchanged,collision,reconnect,corrected}",
+            "--timeout",
+            "8",
+            "--jobs",
+            "1",
+        ];
+        let run = run_reference("mwp", &options, &["--defect", defect]);
+        let waited =
+            run.checks().iter().filter(|check| check["milliseconds"].as_u64() >= Some(8000));
+        assert!(run.exit != 0 && waited.count() == 1, "{defect}: {}", run.report["checks"]);
+    }
 }
 
 #[test]

@@ -128,6 +128,50 @@ fn what_cannot_be_undone_needs_to_be_allowed() {
 }
 
 #[test]
+fn revoking_keys_never_wears_a_world_out() {
+    let run_often = |variant: &[&str]| {
+        let server = Running::start(variant);
+        let (config, world) = (server.file("hook.toml"), server.file("world.private.json"));
+        std::fs::write(&config, format!("control = {}", server.ready["control"])).unwrap();
+        // A world whose spare Agent has one key to revoke, of all that the server was seeded with.
+        let mut private: Value = serde_json::from_slice(&std::fs::read(&world).unwrap()).unwrap();
+        private["world"]["agents"][0]["keys"].as_array_mut().unwrap().truncate(2);
+        std::fs::write(&world, private.to_string()).unwrap();
+        let filter = "mwp/{admission/backdating,fence/membership}";
+        [(); 2].map(|()| {
+            let run =
+                server.test(&["--config", &config, "--allow", "revoke-key", "--filter", filter]);
+            run.assert_exit(0).check("mwp/admission/backdating")["verdict"].clone()
+        })
+    };
+    assert_eq!(run_often(&[]), ["pass", "pass"]);
+    assert_eq!(run_often(&["--variant", "fixed-keys"]), ["pass", "skipped"]);
+}
+
+#[test]
+fn a_client_certificate_comes_from_one_file_or_two() {
+    let server = Running::start(&["--variant", "client-certificate"]);
+    let pem = |member: &str| server.ready[member].as_str().unwrap().to_owned();
+    for (name, text) in [
+        ("ca", pem("ca")),
+        ("cert", pem("cert")),
+        ("key", pem("key")),
+        ("both", pem("key") + &pem("cert")),
+    ] {
+        std::fs::write(server.file(name), text).unwrap();
+    }
+    let [ca, cert, key, both] = ["ca", "cert", "key", "both"].map(|name| server.file(name));
+    let test = |options: &[&str]| {
+        server.test(&[&["--filter", "mwp/tls/*", "--ca", &ca], options].concat())
+    };
+    test(&[]).assert_exit(3).assert_says("CertificateRequired");
+    test(&["--cert", &cert, "--key", &key]).assert_exit(0);
+    test(&["--cert", &both]).assert_exit(0);
+    test(&["--cert", &cert]).assert_exit(2).assert_says("holds no PEM private key");
+    test(&["--cert", &ca, "--key", &key]).assert_exit(2).assert_says("does not fit");
+}
+
+#[test]
 fn a_certificate_is_trusted_only_when_given() {
     let server = Running::start(&["--tls"]);
     server.test(&["--filter", "mwp/tls/*"]).assert_exit(3).assert_says("certificate");

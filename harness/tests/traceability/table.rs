@@ -83,46 +83,60 @@ fn page_table(page: &Page, checks: &[Check]) -> String {
     text
 }
 
-/// The `mwp` checks that got each code from the reference server, or whose cases expect it.
-fn checks_by_code() -> BTreeMap<String, BTreeSet<String>> {
+/// The `mwp` checks in which a case allows a code.
+#[derive(Default)]
+struct Uses {
+    /// Some step takes no other answer, and the reference server gave it in that check.
+    required: BTreeSet<String>,
+    allowed: BTreeSet<String>,
+}
+
+fn uses_by_code() -> BTreeMap<String, Uses> {
     let schema: Value = serde_json::from_str(&read("schemas/mwp-wire.schema.json")).unwrap();
     let codes = schema["$defs"]["error-code"]["enum"].as_array().unwrap();
     let mut by_code: BTreeMap<_, _> =
-        codes.iter().map(|code| (code.as_str().unwrap().to_owned(), BTreeSet::new())).collect();
-    let mut add = |code: &str, check: &str| {
-        by_code.get_mut(code).into_iter().for_each(|checks| _ = checks.insert(check.to_owned()));
+        codes.iter().map(|code| (code.as_str().unwrap().to_owned(), Uses::default())).collect();
+    let snapshot = read("reports/snapshots/mwp.snap");
+    let was_given = |code: &str, check: &str| {
+        let mut lines = snapshot.lines().map(|line| line.split([' ', ',']).collect::<Vec<_>>());
+        lines.any(|words| words[0] == check && words.contains(&code))
     };
-    for line in read("reports/snapshots/mwp.snap").lines() {
-        let words: Vec<_> = line.split([' ', ',']).collect();
-        words.iter().for_each(|word| add(word, words[0]));
-    }
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     for entry in fs::read_dir(repository().join("vectors/errors/mwp")).unwrap() {
         let file: Value =
             serde_json::from_slice(&fs::read(entry.unwrap().path()).unwrap()).unwrap();
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let check = file["check"].as_str().unwrap();
         let steps = items(&file["cases"]).into_iter().flat_map(|case| items(&case["steps"]));
-        for expected in steps.flat_map(|step| items(&step["expect"])) {
-            add(expected.as_str().unwrap(), file["check"].as_str().unwrap());
+        for expect in steps.map(|step| items(&step["expect"])) {
+            for code in expect.iter().map(|code| code.as_str().unwrap()) {
+                let Some(uses) = by_code.get_mut(code) else { continue };
+                let is_required = expect.len() == 1 && was_given(code, check);
+                if is_required { &mut uses.required } else { &mut uses.allowed }
+                    .insert(check.into());
+            }
         }
     }
     by_code
 }
 
 fn code_table(reasons: &BTreeMap<String, String>) -> String {
-    let by_code = checks_by_code();
+    let by_code = uses_by_code();
     assert_eq!(by_code.len(), 27);
     let mut text = String::from(
-        "\n## MWP error codes\n\nWhere the specification allows several codes for one cause, the check is listed under each.\n\n| Code | Provoked by, or why not |\n|---|---|\n",
+        "\n## MWP error codes\n\nA check requires a code if one of its written cases passes with no other answer, and the reference server gives it.\n\n| Code | Required by, or why by none | Otherwise allowed by |\n|---|---|---|\n",
     );
-    for (code, checks) in by_code {
+    for (code, Uses { required, allowed }) in by_code {
         assert_ne!(
-            checks.is_empty(),
+            required.is_empty(),
             !reasons.contains_key(&code),
-            "{code} needs either a check or a reason"
+            "{code} needs either a check that requires it or a reason"
         );
-        let checks: Vec<_> = checks.iter().map(|id| format!("`{id}`")).collect();
-        let cell = reasons.get(&code).cloned().unwrap_or(checks.join(", "));
-        writeln!(text, "| {code} | {cell} |").unwrap();
+        let list = |checks: Vec<&String>| {
+            checks.iter().map(|id| format!("`{id}`")).collect::<Vec<_>>().join(", ")
+        };
+        let cell = reasons.get(&code).cloned().unwrap_or(list(required.iter().collect()));
+        writeln!(text, "| {code} | {cell} | {} |", list(allowed.difference(&required).collect()))
+            .unwrap();
     }
     text
 }

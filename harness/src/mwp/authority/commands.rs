@@ -40,6 +40,7 @@ impl<'a> Request<'a> {
     pub(super) fn demand_revision(&self, current: u64) -> Result<(), Refusal> {
         let expected = integer(&self.command["expectedRevision"]).unwrap_or(current);
         self.demand(expected == current, Cause::Revision, "the revision has moved on")
+            .map_err(|refusal| Refusal { current_revision: Some(current), ..refusal })
     }
 }
 
@@ -138,18 +139,22 @@ impl Group {
             }
             "mission.renew_coordinator" => {
                 self.demand_coordinator(request)?;
-                request.demand_revision(self.events.len() as u64)?;
-                Ok(json!({"coordinatorEpoch": self.coordinator_epoch}))
+                request.demand_revision(self.revision)?;
+                self.revision += 1;
+                Ok(json!({"coordinatorEpoch": self.coordinator_epoch, "revision": self.revision}))
             }
             "membership.change" => {
                 self.demand_coordinator(request)?;
-                request.demand_revision(self.events.len() as u64)?;
+                request.demand_revision(self.revision)?;
+                self.revision += 1;
                 let epoch = self
                     .membership_epochs
                     .entry(text(&payload["principal"]["id"]).into())
                     .or_default();
                 *epoch += 1;
-                Ok(json!({"principal": payload["principal"], "membershipEpoch": epoch}))
+                Ok(
+                    json!({"principal": payload["principal"], "membershipEpoch": epoch, "revision": self.revision}),
+                )
             }
             _ => self.work_transition(request),
         }

@@ -12,6 +12,8 @@ const SESSION_SECONDS: i64 = 3600;
 pub(crate) struct Challenge {
     init: Value,
     pub frame: Value,
+    /// What the client must sign.
+    pub transcript: Vec<u8>,
 }
 
 #[derive(Debug, Clone)]
@@ -24,11 +26,19 @@ pub(crate) struct Session {
 impl Challenge {
     /// Every well-formed `client_init` gets one, so that this step says nothing about its key.
     pub fn new(init: &Value) -> Self {
+        Self::of(init, &frames::random_bytes::<24>())
+    }
+
+    pub fn of(init: &Value, challenge: &[u8]) -> Self {
         let body = json!({
             "phase": "server_challenge", "selectedVersion": VERSION, "clientNonce": init["clientNonce"],
-            "serverNonce": frames::nonce(), "challenge": frames::nonce(),
+            "serverNonce": frames::nonce(), "challenge": base64url::encode(challenge),
         });
-        Self { init: init.clone(), frame: frames::frame("HELLO", body) }
+        Self {
+            init: init.clone(),
+            frame: frames::frame("HELLO", body),
+            transcript: challenge.into(),
+        }
     }
 
     /// Whether the key that `client_init` named may speak for its Agent now.
@@ -52,10 +62,9 @@ impl Challenge {
             let signature =
                 ed25519::signature(&base64url::decode(text(&response["challengeSignature"]))?)
                     .ok()?;
-            let challenge = base64url::decode(text(&self.frame["challenge"]))?;
             Some(ed25519::holds(
                 &registry.key(text(&self.init["keyId"]))?.public_key,
-                &challenge,
+                &self.transcript,
                 &signature,
             ))
         };

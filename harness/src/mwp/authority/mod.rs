@@ -40,6 +40,8 @@ pub(crate) struct Group {
     pub coordinator_epoch: u64,
     former_coordinator_id: Option<String>,
     pub membership_epochs: HashMap<String, u64>,
+    /// Of the Mission and its Memberships.
+    pub revision: u64,
     /// Each as JSON text. The sequence of `events[n]` is `n + 1`.
     pub events: Vec<String>,
     work: HashMap<String, work::WorkItem>,
@@ -57,6 +59,7 @@ impl Authority {
                 .iter()
                 .map(|member| (member.agent_id.clone(), member.membership_epoch))
                 .collect(),
+            revision: 1,
             events: Vec::new(),
             work: HashMap::new(),
         };
@@ -80,13 +83,15 @@ impl Authority {
     }
 
     /// Appends a signed Event caused by `command` to that Command's Group, and returns its sequence.
+    /// The payload's `revision`, if it has one, is the aggregate's.
     pub fn append(&mut self, command: &Value, kind: &str, payload: Value) -> usize {
         let group =
             self.groups.get_mut(frames::text(&command["groupId"])).expect("access was checked");
         let (sequence, now) = (group.events.len() + 1, Timestamp::now().to_string());
+        let revision = payload.get("revision").cloned().unwrap_or(sequence.into());
         let mut event = json!({
             "protocolVersion": VERSION, "eventId": frames::fresh_id(), "groupId": command["groupId"],
-            "sequence": sequence, "aggregateRevision": sequence, "kind": kind, "actor": command["actor"],
+            "sequence": sequence, "aggregateRevision": revision, "kind": kind, "actor": command["actor"],
             "cause": {"type": "command", "id": command["actionId"]}, "correlationId": command["correlationId"],
             "occurredAt": now, "payload": payload, "acceptedBy": {"type": "service", "id": SERVICE_ID},
         });

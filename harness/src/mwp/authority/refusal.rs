@@ -26,6 +26,8 @@ pub(crate) enum Cause {
     InvalidCommand,
     InvalidTransition,
     OfferExpired,
+    AlreadyOwned,
+    CursorTooOld,
     StaleOwnership,
     LeaseExpired,
     RateLimit,
@@ -39,6 +41,8 @@ pub(crate) struct Refusal {
     pub reason: String,
     /// For pressure: how long it will last.
     pub retry_after: Option<std::time::Duration>,
+    /// For a conflict of revisions.
+    pub current_revision: Option<u64>,
 }
 
 impl From<Rejection> for Refusal {
@@ -49,7 +53,7 @@ impl From<Rejection> for Refusal {
 
 impl Cause {
     pub fn because(self, reason: impl Into<String>) -> Refusal {
-        Refusal { cause: self, reason: reason.into(), retry_after: None }
+        Refusal { cause: self, reason: reason.into(), retry_after: None, current_revision: None }
     }
 
     pub fn code(self) -> &'static str {
@@ -70,6 +74,8 @@ impl Cause {
             Self::InvalidCommand => "INVALID_COMMAND",
             Self::InvalidTransition => "INVALID_STATE_TRANSITION",
             Self::OfferExpired => "WORK_OFFER_EXPIRED",
+            Self::AlreadyOwned => "WORK_ALREADY_OWNED",
+            Self::CursorTooOld => "CURSOR_TOO_OLD",
             Self::StaleOwnership => "WORK_STALE_OWNERSHIP",
             Self::LeaseExpired => "WORK_LEASE_EXPIRED",
             Self::RateLimit => "RATE_LIMITED",

@@ -38,6 +38,17 @@ impl<T> Grant<T> {
 }
 
 impl Group {
+    /// Returns the Agent's active WorkItems to its queue, as a new session of it must.
+    pub fn revoke_leases(&mut self, agent_id: &str) {
+        for item in self.work.values_mut() {
+            if item.owner.as_ref().is_some_and(|owner| owner.to == agent_id)
+                && item.lease.take().is_some()
+            {
+                item.revision += 1;
+            }
+        }
+    }
+
     pub(super) fn work_transition(&mut self, request: &Request) -> Result<Value, Refusal> {
         let (kind, payload) = (text(&request.command["kind"]), &request.command["payload"]);
         let id = text(&payload["workItemId"]);
@@ -51,7 +62,7 @@ impl Group {
                 "the WorkItem exists",
             )?;
             self.work.insert(id.into(), WorkItem::default());
-            return Ok(json!({"workItemId": id}));
+            return Ok(json!({"workItemId": id, "revision": 0}));
         }
         let item = self
             .work
@@ -65,10 +76,15 @@ impl Group {
             _ => item.checkpoint(request, payload),
         }?;
         item.revision += 1;
-        let lease = item.lease.as_ref().map(|lease| json!({"leaseId": lease.to}));
-        Ok(
-            json!({"workItemId": id, "ownershipEpoch": item.ownership_epoch, "executionLease": lease}),
-        )
+        let lease = item
+            .lease
+            .as_ref()
+            .map(|lease| json!({"leaseId": lease.to, "expiresAt": lease.until.to_string()}));
+        Ok(json!({
+            "workItemId": id, "revision": item.revision, "ownershipEpoch": item.ownership_epoch, "executionLease": lease,
+            "offerExpiresAt": item.offer.as_ref().map(|offer| offer.until.to_string()),
+            "ownershipExpiresAt": item.owner.as_ref().map(|owner| owner.until.to_string()),
+        }))
     }
 }
 
@@ -86,16 +102,14 @@ impl WorkItem {
     }
 
     fn accept(&mut self, request: &Request, payload: &Value) -> Result<(), Refusal> {
-        let offer = self
-            .offer
-            .as_ref()
-            .ok_or_else(|| Cause::InvalidTransition.because("it is not on offer"))?;
-        request.demand(
-            offer.to.contains(&request.command["actor"]["id"]),
-            Cause::Forbidden,
-            "it was offered to others",
-        )?;
-        request.demand(offer.is_live(), Cause::OfferExpired, "the offer has expired")?;
+        let is_owned = self.owner.as_ref().is_some_and(Grant::is_live);
+        request.demand(!is_owned, Cause::AlreadyOwned, "it has been accepted")?;
+        request.demand(self.offer.is_some(), Cause::InvalidTransition, "it is not on offer")?;
+        if let Some(offer) = &self.offer {
+            let is_candidate = offer.to.contains(&request.command["actor"]["id"]);
+            request.demand(is_candidate, Cause::Forbidden, "it was offered to others")?;
+            request.demand(offer.is_live(), Cause::OfferExpired, "the offer has expired")?;
+        }
         self.offer = None;
         self.owner =
             Some(Grant::new(request.session.agent_id.clone(), &payload["ownershipLeaseSeconds"]));

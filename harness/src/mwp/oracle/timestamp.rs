@@ -61,6 +61,12 @@ impl Timestamp {
         }
     }
 
+    /// Negative if `earlier` is later.
+    pub(crate) fn seconds_since(&self, earlier: &Timestamp) -> f64 {
+        let fraction = |time: &Timestamp| format!("0.{}", time.fraction).parse().unwrap_or(0.0);
+        (self.unix_seconds - earlier.unix_seconds) as f64 + fraction(self) - fraction(earlier)
+    }
+
     /// `2026-07-15`, in UTC.
     pub(crate) fn date(&self) -> String {
         let (year, month, day) = civil_from_days(self.unix_seconds.div_euclid(DAY));

@@ -14,6 +14,7 @@ use crate::mwp::world::Role;
 use crate::user_files;
 
 const LONGEST_WAIT_MILLISECONDS: u32 = 60_000;
+const MOST_TIMES: u32 = 1000;
 
 /// Values of `${name}` templates.
 pub(super) type Variables = BTreeMap<String, String>;
@@ -23,6 +24,9 @@ pub(super) type Variables = BTreeMap<String, String>;
 #[serde(deny_unknown_fields)]
 pub(super) struct Case {
     pub name: String,
+    /// In a check that compares causes, only cases with the same name here must look alike.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comparison: Option<String>,
     pub steps: Vec<Step>,
 }
 
@@ -34,7 +38,7 @@ pub(super) enum Step {
     Send(Send),
     /// Sends another kind of frame, or one before the handshake.
     Frame(Frame),
-    /// Makes the Worker's handshake on a new connection.
+    /// Makes a handshake on a new connection.
     Hello(Hello),
     /// Opens a new session, which fences the one before.
     Connect {
@@ -50,8 +54,16 @@ pub(super) enum Step {
         role: Role,
         label: String,
     },
-    /// Lets a lease run out.
-    Wait { milliseconds: u32 },
+    /// Sends another Agent's Command. Its Event reaching the connection that the last `connect` fenced counts as acceptance.
+    Listen { then: Box<Send>, expect: Vec<Expected> },
+    /// Lets time pass.
+    Wait {
+        #[serde(default, skip_serializing_if = "is_default")]
+        milliseconds: u32,
+        /// The label of a Command whose offer or lease must have run out.
+        #[serde(default, rename = "untilExpiryOf", skip_serializing_if = "is_default")]
+        until_expiry_of: Option<String>,
+    },
     /// Calls the control hook. The members of its reply become `${label.member}`.
     Control {
         request: Operation,
@@ -93,6 +105,12 @@ pub(super) struct Send {
     /// A valid twin or a preparation: if it is refused, the case is unproven rather than failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub setup: bool,
+    /// Sends this many new Commands, one after another; 1 if absent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub times: Option<u32>,
+    /// Finds the `expectedRevision` that the server takes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at_current_revision: bool,
     /// Sends this many more copies without waiting for an answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub extra_copies: u8,
@@ -119,9 +137,12 @@ pub(super) struct Send {
 pub(super) struct Frame {
     #[serde(rename = "type")]
     pub frame_type: FrameType,
-    /// Sends it as the first frame of a new connection, instead of in the Worker's session.
+    /// Short for `"connection": "new"`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub before_hello: bool,
+    /// The state of the Worker's connection that it is sent on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub connection: ConnectionState,
     #[serde(default, skip_serializing_if = "is_default")]
     pub with: Variables,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -130,6 +151,28 @@ pub(super) struct Frame {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub then: Option<Box<Send>>,
     pub expect: Vec<Expected>,
+    /// Answers that only warn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tolerate: Vec<Expected>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum ConnectionState {
+    /// In a session that has subscribed to its own Group.
+    #[default]
+    Subscribed,
+    /// In a session that has sent nothing yet.
+    Unsubscribed,
+    /// Like `unsubscribed`, after a newer session has fenced it.
+    Fenced,
+    /// Before any frame.
+    New,
+    /// After `server_challenge`.
+    Challenged,
+    /// After a refused `client_response`.
+    Refused,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -148,6 +191,8 @@ pub(super) enum FrameType {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Hello {
+    #[serde(default, rename = "as", skip_serializing_if = "is_default")]
+    pub role: Role,
     /// The role of the key that signs the challenge; `valid` if absent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub key: Option<String>,
@@ -174,7 +219,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Case {
     pub fn of(name: impl Into<String>, send: Send) -> Self {
-        Self { name: name.into(), steps: vec![Step::Send(send)] }
+        Self::with_steps(name, vec![Step::Send(send)])
+    }
+
+    pub fn with_steps(name: impl Into<String>, steps: Vec<Step>) -> Self {
+        Self { name: name.into(), comparison: None, steps }
     }
 
     pub fn from_fault(fault: &Fault) -> Self {
@@ -195,22 +244,30 @@ impl Case {
                 Step::Send(Send { expect, .. })
                 | Step::Frame(Frame { expect, .. })
                 | Step::Hello(Hello { expect, .. })
+                | Step::Listen { expect, .. }
                     if expect.is_empty() =>
                 {
                     return Err("`expect` is empty".into());
                 }
+                Step::Send(Send { times: Some(times), .. })
+                    if !(1..=MOST_TIMES).contains(times) =>
+                {
+                    return Err(format!("`times` is from 1 to {MOST_TIMES}"));
+                }
                 Step::Send(send) => judges_something = send.all_edits().map(|_| true)?,
-                Step::Frame(Frame { then: Some(send), frame_type, before_hello, .. }) => {
-                    if *frame_type != FrameType::Subscribe
-                        || *before_hello
-                        || send.role == Role::Worker
-                    {
-                        return Err("`then` follows a SUBSCRIBE in a session, and is sent `as` another Agent than the Worker".into());
+                Step::Frame(Frame { then: Some(_), frame_type, .. })
+                    if *frame_type != FrameType::Subscribe =>
+                {
+                    return Err("`then` follows a SUBSCRIBE".into());
+                }
+                Step::Frame(Frame { then: Some(send), .. }) | Step::Listen { then: send, .. } => {
+                    if send.role == Role::Worker {
+                        return Err("`then` is sent `as` another Agent than the Worker".into());
                     }
                     judges_something = Self::of("", *send.clone()).check().map(|()| true)?;
                 }
                 Step::Frame(_) | Step::Hello(_) | Step::LoseReply { .. } => judges_something = true,
-                Step::Wait { milliseconds } if *milliseconds > LONGEST_WAIT_MILLISECONDS => {
+                Step::Wait { milliseconds, .. } if *milliseconds > LONGEST_WAIT_MILLISECONDS => {
                     return Err(format!(
                         "a wait is at most {LONGEST_WAIT_MILLISECONDS} milliseconds"
                     ));
@@ -222,16 +279,44 @@ impl Case {
     }
 }
 
+impl ConnectionState {
+    pub fn has_session(self) -> bool {
+        matches!(self, Self::Subscribed | Self::Unsubscribed)
+    }
+}
+
 impl Frame {
     pub fn of(frame_type: FrameType) -> Self {
-        let (with, edits, expect) = Default::default();
-        Self { frame_type, before_hello: false, with, edits, then: None, expect }
+        let (connection, with, edits, expect, tolerate) = Default::default();
+        Self {
+            frame_type,
+            before_hello: false,
+            connection,
+            with,
+            edits,
+            then: None,
+            expect,
+            tolerate,
+        }
+    }
+
+    pub fn state(&self) -> ConnectionState {
+        if self.before_hello { ConnectionState::New } else { self.connection }
     }
 }
 
 impl Send {
     pub fn valid() -> Self {
         Self { expect: vec![Expected::Accepted], ..Self::default() }
+    }
+
+    /// A valid Command that prepares a case.
+    pub fn setup(role: Role, kind: PayloadKind) -> Self {
+        Self { role, kind, setup: true, ..Self::valid() }
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.with.insert(variable.into(), value.into());
     }
 
     pub fn stopping_at(stage: Stage, edits: Vec<Edit>) -> Self {

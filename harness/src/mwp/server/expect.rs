@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::observation::Answer;
 use crate::mwp::oracle::schema;
@@ -25,9 +26,13 @@ pub(super) enum Expected {
     Code(String),
 }
 
-pub(super) const PRESSURE_CODES: [&str; 2] = ["RATE_LIMITED", "BACKPRESSURE"];
+const PRESSURE_CODES: [&str; 2] = ["RATE_LIMITED", "BACKPRESSURE"];
 
-const WORDS: [(&str, Expected); 7] = [
+pub(super) fn is_pressure(error: &Value) -> bool {
+    PRESSURE_CODES.iter().any(|code| error["code"] == *code)
+}
+
+const WORDS: [(&str, Expected); 8] = [
     ("accepted", Expected::Accepted),
     ("original-receipt", Expected::OriginalReceipt),
     ("rejected", Expected::Rejected),
@@ -35,6 +40,7 @@ const WORDS: [(&str, Expected); 7] = [
     ("closed", Expected::Closed(None)),
     ("closed-1003", Expected::Closed(Some(1003))),
     ("closed-1007", Expected::Closed(Some(1007))),
+    ("closed-1008", Expected::Closed(Some(1008))),
 ];
 
 impl Expected {
@@ -57,6 +63,13 @@ impl Expected {
             _ => false,
         }
     }
+}
+
+/// Whether no right answer grants the request.
+pub(super) fn must_be_refused(expect: &[Expected]) -> bool {
+    !expect
+        .iter()
+        .any(|expected| matches!(expected, Expected::Accepted | Expected::OriginalReceipt))
 }
 
 /// `A`, `A or B`, and so on.

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::expect::PRESSURE_CODES;
+use super::attribution::Subject;
+use super::expect::is_pressure;
 use super::observation::{Message, Request};
 use super::watch::Wrong;
 use crate::engine::dumps;
@@ -16,17 +17,19 @@ const HOPELESS: &[&str] = &[
     "UNSUPPORTED_VERSION",
     "AUTH_INVALID_SIGNATURE",
     "ACTION_ID_COLLISION",
+    "UNKNOWN_CRITICAL_EXTENSION",
+];
+/// The same bytes cannot succeed after these either, but `retryable` may mean "once you have caught up".
+const STALE: &[&str] = &[
     "AUTH_STALE_SESSION",
     "AUTH_STALE_COORDINATOR",
     "MEMBERSHIP_STALE",
     "WORK_STALE_OWNERSHIP",
     "WORK_LEASE_EXPIRED",
-    "UNKNOWN_CRITICAL_EXTENSION",
 ];
 
 pub(super) fn lacks_guidance(error: &Value) -> bool {
-    PRESSURE_CODES.iter().any(|code| error["code"] == *code)
-        && (integer(&error["retryAfterMs"]).is_none() || error["retryable"] != true)
+    is_pressure(error) && (integer(&error["retryAfterMs"]).is_none() || error["retryable"] != true)
 }
 
 pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> Option<Wrong> {
@@ -38,12 +41,29 @@ pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> O
     // A revision may yet reach a value that lies ahead, but never falls back to 0.
     let expects_first_revision =
         request.is_some_and(|request| request.value["command"]["expectedRevision"] == 0);
-    let is_hopeless =
-        HOPELESS.contains(&code) || code == "REVISION_CONFLICT" && expects_first_revision;
+    let is_stale = STALE.contains(&code) || code == "REVISION_CONFLICT" && expects_first_revision;
     let summary =
         format!("{code} says that a retry is safe, yet the same bytes can never succeed.");
-    (is_hopeless && error["retryable"] == true)
-        .then(|| Wrong::new(format!("{code} is retryable"), summary))
+    ((is_stale || HOPELESS.contains(&code)) && error["retryable"] == true).then(|| Wrong {
+        is_warning: is_stale,
+        ..Wrong::new(format!("{code} is retryable"), summary)
+    })
+}
+
+/// `error` is the answer to `request`.
+pub(super) fn unrelated(error: &Value, subject: &Subject, request: &Request) -> Option<Wrong> {
+    let code = error["code"].as_str().unwrap_or("an error");
+    let action_ids = error["relatedActionId"].as_str().zip(request.action_id());
+    if matches!(subject, Subject::Unnamed | Subject::EarlierAction) {
+        let summary =
+            format!("An error ({code}) names neither the frame nor the Action ID that it answers.");
+        Some(Wrong::new("no related ID", summary))
+    } else {
+        let summary = format!("An error ({code}) names the right frame, but another Action ID.");
+        action_ids
+            .filter(|(named, sent)| named != sent)
+            .map(|_| Wrong::new("wrong Action ID", summary))
+    }
 }
 
 pub(super) fn misshapen(frame: &Message, definition: &str, what: &str) -> Option<Wrong> {
@@ -74,4 +94,25 @@ pub(super) fn strings_in(value: &Value) -> Vec<&str> {
             .collect(),
         _ => Vec::new(),
     }
+}
+
+/// Every string value, with its JSON pointer.
+pub(super) fn strings_by_pointer(value: &Value) -> Vec<(String, &str)> {
+    let children: Vec<_> = match value {
+        Value::String(text) => return vec![(String::new(), text)],
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+        }
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, member)| (name.replace('~', "~0").replace('/', "~1"), member))
+            .collect(),
+        _ => Vec::new(),
+    };
+    let below = |(token, child): (String, _)| {
+        strings_by_pointer(child)
+            .into_iter()
+            .map(move |(pointer, text)| (format!("/{token}{pointer}"), text))
+    };
+    children.into_iter().flat_map(below).collect()
 }

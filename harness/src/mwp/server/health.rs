@@ -1,4 +1,4 @@
-//! Notices that a server is gone, so that the run does not wait out every check.
+//! Notices that a server is gone or leaves requests unanswered, so that the run does not wait out every check.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +10,8 @@ const FAILURES_IN_A_ROW: u32 = 3;
 pub(super) struct Health {
     failures: AtomicU32,
     gone: OnceLock<String>,
+    /// How often something that the server owed never came.
+    vain_waits: AtomicU32,
 }
 
 impl Health {
@@ -21,6 +23,20 @@ impl Health {
         if self.failures.fetch_add(1, Ordering::Relaxed) + 1 >= FAILURES_IN_A_ROW {
             self.gone.get_or_init(explain);
         }
+    }
+
+    pub fn waited_in_vain(&self) {
+        self.vain_waits.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Takes back one vain wait, which did not happen again and so costs the server nothing.
+    pub fn excuse_vain_wait(&self) {
+        let one_less = |count: u32| count.checked_sub(1);
+        let _ = self.vain_waits.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_less);
+    }
+
+    pub fn has_kept_us_waiting(&self) -> bool {
+        self.vain_waits.load(Ordering::Relaxed) > 0
     }
 
     pub fn gone(&self) -> Option<String> {

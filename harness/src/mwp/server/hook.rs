@@ -28,6 +28,8 @@ pub(super) enum Operation {
     Restore,
     /// Revokes the key from now on.
     RevokeKey { key_id: String },
+    /// Registers a further key of the Agent, which a later `revoke-key` may name.
+    RegisterKey { agent_id: String, key_id: String, public_key: String, valid_from: String },
     /// Raises a Membership Epoch, and replies with the new `membershipEpoch`.
     AdvanceEpoch { group_id: String, agent_id: String },
     /// Makes the Group refuse Commands with `code` for this long.
@@ -66,27 +68,25 @@ impl Operation {
     pub fn missing(&self, server: &Server) -> Option<String> {
         let request = serde_json::json!(self);
         let name = request["op"].as_str().unwrap_or_default();
-        let offered = match &server.hook {
+        let hook = match &server.hook {
             None => {
                 return Some(format!(
                     "needs a control hook with `{name}`: give its URL as `control`"
                 ));
             }
-            Some(hook) => &hook.as_ref().ok()?.offered,
-        };
-        let lists = |list: &str, name: &Value| {
-            offered[list].as_array().is_some_and(|names| names.contains(name))
+            Some(hook) => hook.as_ref().ok()?,
         };
         let allowance = match self {
             Self::Hello | Self::Restore => return None,
-            _ if !lists("ops", &request["op"]) => {
+            _ if !hook.offers(name) => {
                 return Some(format!("the control hook lacks `{name}`"));
             }
-            Self::Fail { .. } if !lists("failures", &request["failure"]) => {
+            Self::Fail { .. } if !hook.lists("failures", &request["failure"]) => {
                 return Some(format!("the control hook lacks the failure {}", request["failure"]));
             }
             Self::Audit { .. } => return None,
             Self::Fail { .. } => "outage",
+            Self::RegisterKey { .. } => "revoke-key",
             _ => name,
         };
         server.forbids(allowance)
@@ -107,7 +107,7 @@ impl Hook {
         settings: &Settings,
         ready: &Ready,
     ) -> Result<Self, String> {
-        let client = Endpoint::of_target(url, ready.ca.as_deref(), settings)
+        let client = Endpoint::of_target(url, ready, settings)
             .map_err(|error| format!("the control hook: {error}"))?;
         if !client.is_loopback() && !settings.allows("remote-control") {
             return Err(
@@ -118,6 +118,14 @@ impl Hook {
         let mut hook = Self { client, token: token.clone(), offered: Value::Null };
         hook.offered = hook.perform(&Operation::Hello)?;
         Ok(hook)
+    }
+
+    pub fn offers(&self, operation: &str) -> bool {
+        self.lists("ops", &operation.into())
+    }
+
+    fn lists(&self, list: &str, name: &Value) -> bool {
+        self.offered[list].as_array().is_some_and(|names| names.contains(name))
     }
 
     pub fn perform(&self, operation: &Operation) -> Result<Value, String> {

@@ -1,5 +1,6 @@
 //! The `mwp` suite: a live server, over its WebSocket binding.
 
+mod attribution;
 mod bench;
 mod case;
 mod checks;
@@ -12,6 +13,7 @@ mod health;
 mod hook;
 mod observation;
 mod options;
+mod pace;
 #[cfg(feature = "reference")]
 pub mod reference;
 mod scene;

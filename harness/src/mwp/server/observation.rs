@@ -6,10 +6,15 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::attribution::Subject;
 use crate::json::Json;
 use crate::mwp::faults::WireFrame;
 use crate::mwp::oracle::{Rejection, Stage, schema};
 use crate::transport::websocket::Close;
+
+const KEPT_FRAMES: usize = 16;
+/// No further frame is kept once those kept are this long together.
+const KEPT_BYTES: usize = 1 << 20;
 
 /// A WebSocket message in either direction. `value` is `null` if it is not JSON.
 #[derive(Debug, Clone, Default)]
@@ -53,6 +58,14 @@ impl Deref for Request {
 }
 
 impl Request {
+    pub fn frame_id(&self) -> Option<&str> {
+        self.value["frameId"].as_str()
+    }
+
+    pub fn action_id(&self) -> Option<&str> {
+        self.value["command"]["actionId"].as_str()
+    }
+
     /// Whether a server that accepts it says nothing.
     pub fn has_no_receipt(&self) -> bool {
         matches!(self.value["frameType"].as_str(), Some("SUBSCRIBE" | "ACK"))
@@ -107,11 +120,29 @@ impl Answer {
     }
 }
 
+/// What a frame says of a request. Of several frames, the one that comes last in this order is the answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Evidence {
+    None,
+    /// An Event that may be a repeat of an earlier one.
+    PossibleGrant,
+    /// An error that the server may have sent of its own accord.
+    Notice,
+    Grant,
+    /// It outranks a receipt, which may have been a repeat.
+    Refusal,
+}
+
 /// Everything that a caller saw of one request.
 #[derive(Debug, Clone)]
 pub(super) struct Observation {
     pub request: Request,
     pub answer: Answer,
+    pub evidence: Evidence,
+    /// What the error that answers it says that it is about.
+    pub subject: Subject,
+    /// Whether any Event came meanwhile.
+    pub has_events: bool,
     /// The frames that bear on it, in order: all but PINGs and the Events of other actions.
     pub frames: Vec<Message>,
     pub close: Option<Close>,
@@ -128,11 +159,48 @@ impl Observation {
         Self {
             request,
             answer,
+            evidence: Evidence::None,
+            subject: Subject::Unnamed,
+            has_events: false,
             frames: Vec::new(),
             close: None,
             timed_out: false,
             was_passed_over: false,
             took: Duration::ZERO,
         }
+    }
+
+    pub fn add(&mut self, frame: Message, evidence: Evidence, subject: Subject) {
+        let frame_type = frame.value["frameType"].as_str();
+        self.has_events |= frame_type == Some("EVENT");
+        // Of a transition's Events, the last one stands for it.
+        if evidence > self.evidence || evidence == Evidence::Grant && self.evidence == evidence {
+            if self.evidence == Evidence::Notice {
+                self.frames.retain(|kept| kept.value["frameType"] != "ERROR");
+            }
+            self.answer = match evidence {
+                Evidence::Notice | Evidence::Refusal => Answer::Error(frame.value["error"].clone()),
+                _ => Answer::Accepted(frame.value.clone()),
+            };
+            (self.evidence, self.subject) = (evidence, subject);
+        }
+        let bears_on_it = match evidence {
+            Evidence::None => !matches!(frame_type, Some("EVENT" | "PING")),
+            Evidence::Notice => self.evidence == evidence,
+            _ => true,
+        };
+        if bears_on_it
+            && self.frames.len() < KEPT_FRAMES
+            && self.frames.iter().map(|kept| kept.bytes.len()).sum::<usize>() < KEPT_BYTES
+        {
+            self.frames.push(frame);
+        }
+    }
+
+    pub fn add_close(&mut self, close: Close) {
+        if self.evidence == Evidence::None {
+            self.answer = Answer::Closed(close.clone());
+        }
+        self.close = Some(close);
     }
 }

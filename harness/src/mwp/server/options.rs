@@ -4,10 +4,21 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-pub(super) const KEYS: &[&str] =
-    &["groups", "freshness", "challenge", "offers", "payloads", "receipts", "rateLimit"];
+pub(super) const KEYS: &[&str] = &[
+    "groups",
+    "freshness",
+    "challenge",
+    "offers",
+    "payloads",
+    "receipts",
+    "rateLimit",
+    "shortestLease",
+    "metrics",
+];
 
 const DAY: i64 = 86_400;
+/// What we count on where no freshness window is declared.
+const SHORTEST_LIKELY_WINDOW: i64 = 30;
 
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -17,7 +28,7 @@ pub(super) struct Options {
     pub groups: BTreeMap<String, GroupChoices>,
     /// The oldest `issuedAt` that it accepts, in seconds.
     freshness: Option<u32>,
-    /// Which bytes of the handshake's `challenge` are signed.
+    /// Which bytes the client signs in the handshake.
     pub challenge: ChallengeForm,
     /// Optional profiles that it supports.
     pub offers: Vec<Offer>,
@@ -26,6 +37,10 @@ pub(super) struct Options {
     pub receipts: ReceiptPointers,
     /// A limit on Messages that a test may run into.
     pub rate_limit: Option<RateLimit>,
+    /// The shortest lease or offer that it grants, in seconds.
+    pub shortest_lease: Option<u32>,
+    /// The URL of its metrics, in Prometheus text format.
+    pub metrics: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -42,11 +57,15 @@ pub(super) struct GroupChoices {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ChallengeForm {
-    /// Decoded from base64url.
+    /// The `challenge`, decoded from base64url.
     #[default]
     Decoded,
-    /// As sent.
+    /// The `challenge` as sent.
     Text,
+    /// The JCS form of this JSON text, which has `${name}` variables.
+    Jcs(String),
+    /// This text, which has `${name}` variables.
+    Bytes(String),
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -66,6 +85,8 @@ pub(super) struct ReceiptPointers {
     pub ownership_epoch: String,
     /// In the receipt of `work.start`.
     pub execution_lease_id: String,
+    /// In any receipt: what the next Command on the same aggregate gives as `expectedRevision`.
+    pub revision: String,
 }
 
 impl Default for ReceiptPointers {
@@ -73,6 +94,7 @@ impl Default for ReceiptPointers {
         Self {
             ownership_epoch: "/payload/ownershipEpoch".into(),
             execution_lease_id: "/payload/executionLease/leaseId".into(),
+            revision: "/aggregateRevision".into(),
         }
     }
 }
@@ -163,6 +185,11 @@ impl Options {
     /// An age that is surely outside the window. The margin covers clocks that differ a little.
     pub fn stale_seconds(&self) -> i64 {
         self.freshness.map_or(2 * DAY, |window| i64::from(window) + 60)
+    }
+
+    /// An age from which a Command may be outside the window. The margin is as above.
+    pub fn possibly_stale_seconds(&self) -> i64 {
+        self.freshness.map_or(SHORTEST_LIKELY_WINDOW, |window| i64::from(window) - 2)
     }
 
     /// The allowed skew is never declared, so this is a day or more.

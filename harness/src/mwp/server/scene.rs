@@ -6,14 +6,15 @@ use ed25519_dalek::SigningKey;
 use serde_json::json;
 
 use super::case::{FrameType, Variables};
+use super::frame_rules::strings_by_pointer;
 use super::observation::Request;
-use super::options::PayloadKind;
+use super::options::{ChallengeForm, PayloadKind};
 use super::target::Server;
 use crate::json::Json;
 use crate::mwp::faults::{self, Edit, EditError, Scene};
 use crate::mwp::frames::{self, fresh_id, nonce};
 use crate::mwp::oracle::{Kind, Stage, Timestamp, base64url, verify_conforming};
-use crate::mwp::world::Role;
+use crate::mwp::world::{Group, Role};
 
 /// A session, as far as building a frame needs it.
 #[derive(Debug, Clone, Default)]
@@ -96,6 +97,10 @@ impl<'a> LiveScene<'a> {
             r#"{"protocolVersion":"0.1","actionId":"${actionId}","actor":{"type":"agent","id":"${agentId}"},"sessionEpoch":${sessionEpoch},"#,
             r#""membershipEpoch":${membershipEpoch},"groupId":"${groupId}","#,
             kind.envelope(),
+            match self.variables.contains_key("expectedRevision") {
+                true => r#","expectedRevision":${expectedRevision}"#,
+                false => "",
+            },
             &format!(r#","kind":"{}","#, kind.name()),
             r#""correlationId":"${correlationId}","issuedAt":"${issuedAt}","payload":"#,
             self.server.options.payload(kind),
@@ -104,10 +109,53 @@ impl<'a> LiveScene<'a> {
         let command = Json::parse(self.text(&template.concat())?.as_bytes()).map_err(|error| {
             EditError::new(format!("the payload template of {} is not JSON: {error}", kind.name()))
         })?;
+        let edits = &self.fitted(kind, edits);
         let signed = faults::sign_command(&command, edits, self)?;
         let mut frame = Json::from(frames::frame("COMMAND", json!({})));
         frame.set("/command", Json::Raw(signed.bytes))?;
         self.edited(&frame, edits)
+    }
+
+    /// Points edits of a Message's content to where the server's own payload template has it.
+    fn fitted(&self, kind: PayloadKind, edits: &[Edit]) -> Vec<Edit> {
+        let mut edits = edits.to_vec();
+        for edit in &mut edits {
+            if let Edit::Set { path, .. } | Edit::Remove { path, .. } | Edit::Repeat { path, .. } =
+                edit
+                && path == "/payload/content"
+                && let Some(pointer) = self.content_pointer(kind)
+            {
+                *path = format!("/payload{pointer}");
+            }
+        }
+        edits
+    }
+
+    fn content_pointer(&self, kind: PayloadKind) -> Option<String> {
+        let marker = nonce();
+        let template = self.server.options.payloads.get(&kind)?.replace("${content}", &marker);
+        let payload = serde_json::from_str(&self.text(&template).ok()?).ok()?;
+        strings_by_pointer(&payload)
+            .into_iter()
+            .find(|(_, text)| text.contains(&marker))
+            .map(|(pointer, _)| pointer)
+    }
+
+    /// The bytes that a client signs in answer to `challenge`.
+    pub fn transcript(&self, challenge: &str) -> Result<Vec<u8>, String> {
+        let filled = |template| {
+            self.text(template).map_err(|error| format!("the template of `challenge`: {error}"))
+        };
+        Ok(match &self.server.options.challenge {
+            ChallengeForm::Decoded => {
+                base64url::decode(challenge).ok_or("its challenge is not base64url")?
+            }
+            ChallengeForm::Text => challenge.into(),
+            ChallengeForm::Bytes(template) => filled(template)?.into(),
+            ChallengeForm::Jcs(template) => Json::parse(filled(template)?.as_bytes())
+                .map_err(|error| format!("the template of `challenge` is not JSON: {error}"))?
+                .to_lenient_jcs(),
+        })
     }
 
     pub fn frame(&self, frame_type: FrameType, edits: &[Edit]) -> Result<Request, EditError> {
@@ -163,6 +211,7 @@ impl Scene for LiveScene<'_> {
             Some(match name {
                 "freshId" => fresh_id(),
                 "freshNonce" => nonce(),
+                "freshHex" => hex::encode(frames::random_bytes::<8>()),
                 "sessionToken" => self.identity.token.clone(),
                 "stale" => from_now(-server.options.stale_seconds()),
                 "early" => from_now(server.options.early_seconds()),
@@ -172,6 +221,16 @@ impl Scene for LiveScene<'_> {
                 "spareId" => server.cast.agent(slot, Role::Spare).id.clone(),
                 "guestId" => server.cast.guest_id.clone(),
                 "foreignGroupId" => server.cast.foreign_group().id.clone(),
+                "foreignConversationId" => conversation_in(server, server.cast.foreign_group()),
+                "cursor" => {
+                    let cursors = server.cursors.lock().expect("no panic under the lock");
+                    cursors.get(&server.cast.group(slot).id).copied().unwrap_or(0).to_string()
+                }
+                "earliestActionId" => {
+                    let earliest = server.earliest_actions.lock().expect("no panic under the lock");
+                    earliest.get(&self.variables["agentId"])?.clone()
+                }
+                "shortestLease" => server.options.shortest_lease.unwrap_or(1).max(1).to_string(),
                 "otherGroupId" => server.cast.group(other_slot).id.clone(),
                 "otherConversationId" => conversation_id(server, other_slot),
                 "otherMembershipEpoch" => {
@@ -187,6 +246,7 @@ impl Scene for LiveScene<'_> {
         let own = |index: usize| {
             agent(Role::Worker).keys.get(index).filter(|_| self.identity.role == Role::Worker)
         };
+        let named = self.text(role).ok()?;
         let id = match role {
             "valid" => &self.identity.key_id,
             "expired" => &own(1)?.id,
@@ -200,7 +260,7 @@ impl Scene for LiveScene<'_> {
             "unknown" => {
                 return Some((fresh_id(), SigningKey::from_bytes(&frames::random_bytes())));
             }
-            _ => return None,
+            _ => &named,
         };
         Some((id.clone(), self.server.signing_keys.get(id)?.clone()))
     }
@@ -214,7 +274,10 @@ pub(super) fn subscribe(cursors: &[(String, u64)]) -> serde_json::Value {
 }
 
 fn conversation_id(server: &Server, slot: usize) -> String {
-    let group = server.cast.group(slot);
+    conversation_in(server, server.cast.group(slot))
+}
+
+fn conversation_in(server: &Server, group: &Group) -> String {
     server
         .options
         .groups

@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
+use super::attribution::Subject;
 use super::case::Case;
 use super::checks::ids;
 use super::events::{Events, Novelty};
-use super::frame_rules::{exception_in, misleading_guidance, misshapen, strings_in};
-use super::observation::{Message, Request};
+use super::frame_rules::{exception_in, misleading_guidance, misshapen, strings_in, unrelated};
+use super::observation::{Answer, Evidence, Message, Observation, Request};
+use super::pace::Pace;
 use super::target::{SESSION_TOKEN, Server};
 use super::watch::Wrong;
 use crate::engine::Finding;
@@ -21,9 +20,7 @@ use crate::settings::CREDENTIAL;
 use crate::transport::trace::{Trace, readable};
 use crate::transport::websocket::Close;
 
-pub(super) const SHORTEST_GRACE: Duration = Duration::from_millis(300);
 const KEPT_SEQUENCES: usize = 256;
-const KEPT_FRAME_IDS: usize = 16;
 
 /// One check's window on the wire: it keeps the trace and the Events, and feeds the [`Watch`].
 pub(super) struct Tap<'a> {
@@ -41,10 +38,7 @@ pub(super) struct Tap<'a> {
     pub hides_signature: bool,
     /// Whether to see all that follows an error, which takes time.
     pub looks_closely: bool,
-    /// The server has closed a connection some time after an error, so none is used again after one.
-    pub closes_late: bool,
-    /// Of the latest frames that we sent.
-    frame_ids: VecDeque<Value>,
+    pub pace: Pace<'a>,
 }
 
 impl<'a> Tap<'a> {
@@ -58,24 +52,12 @@ impl<'a> Tap<'a> {
             heard_again: HashSet::new(),
             hides_signature: false,
             looks_closely: false,
-            closes_late: false,
-            frame_ids: VecDeque::new(),
+            pace: Pace::new(server),
         }
-    }
-
-    pub fn deadline(&self) -> Instant {
-        Instant::now() + self.server.endpoint.timeout
-    }
-
-    /// The deadline for an answer that need not come.
-    pub fn grace(&self) -> Instant {
-        Instant::now() + SHORTEST_GRACE.max(self.server.endpoint.timeout / 10)
     }
 
     pub fn sent(&mut self, request: &Request) {
         self.trace.record(Direction::Sent, &self.shown(request));
-        self.frame_ids.truncate(KEPT_FRAME_IDS - 1);
-        self.frame_ids.push_front(request.value["frameId"].clone());
     }
 
     /// The bytes of `request` as a report may show them.
@@ -105,9 +87,57 @@ impl<'a> Tap<'a> {
         self.judge(ids::LEAK_SECRETS, &frame.bytes, leaks);
         match text(&frame.value["frameType"]) {
             "EVENT" => self.heard_event(frame),
-            "HELLO" | "PING" | "ACK" => {}
+            frame_type @ ("HELLO" | "PING" | "ACK") => {
+                let wrong = misshapen(frame, "websocket-frame", &format!("A {frame_type} frame"));
+                self.judge(ids::TRANSPORT_FRAMES, &frame.bytes, wrong);
+            }
             // Whatever else a server says in answer is its error, however far from the schema.
             _ => self.heard_error(frame, requests),
+        }
+    }
+
+    /// Judges whether a connection of this Agent may be sent `frame`.
+    pub fn delivered(
+        &self,
+        frame: &Message,
+        subject: &Subject,
+        agent_id: &str,
+        is_authenticated: bool,
+    ) {
+        let group_id = text(&frame.value["event"]["groupId"]);
+        let wrong = match (text(&frame.value["frameType"]), subject) {
+            ("ERROR", Subject::Another(Some(sender))) if *sender.agent_id != *agent_id => Some((
+                "another Agent's error",
+                "An Agent was sent the error that answers another Agent's request.",
+            )),
+            ("EVENT", _) if !is_authenticated => Some((
+                "an Event without a session",
+                "An Event was sent on a connection that has no session.",
+            )),
+            ("EVENT", _) if self.server.cast.is_member(agent_id, group_id) == Some(false) => {
+                Some((
+                    "another Group's Event",
+                    "An Agent was sent an Event of a Group that it is no member of.",
+                ))
+            }
+            ("ERROR" | "EVENT", _) => None,
+            _ => return,
+        };
+        let wrong = wrong.map(|(name, summary)| Wrong::new(name, summary));
+        self.judge(ids::LEAK_MISDIRECTED, &frame.bytes, wrong);
+    }
+
+    /// Judges whether an error names the request that it turned out to answer.
+    pub fn answered(&self, seen: &Observation) {
+        let may_be_unasked = seen.evidence == Evidence::Notice && seen.subject == Subject::Unnamed;
+        // Only a frame that parses and conforms surely has an ID that the server could read.
+        if let Answer::Error(error) = &seen.answer
+            && !may_be_unasked
+            && seen.request.conforming("websocket-frame").is_ok()
+        {
+            let frame = seen.frames.iter().find(|frame| frame.value["error"] == *error);
+            let wrong = unrelated(error, &seen.subject, &seen.request);
+            self.judge(ids::ERROR_RELATED_ID, frame.map_or(&[], |frame| &frame.bytes), wrong);
         }
     }
 
@@ -119,6 +149,14 @@ impl<'a> Tap<'a> {
             Close { code: Some(code), reason, .. } => format!("closed with {code} {reason}"),
             _ => "closed without a Close frame".into(),
         });
+        if let Some(objection) = close.our_objection.as_ref().filter(|_| !close.is_over_our_limit) {
+            let summary = format!("The server broke the WebSocket protocol: {objection}.");
+            self.judge(
+                ids::TRANSPORT_FRAMES,
+                b"",
+                [Wrong::new("a broken WebSocket frame", summary)],
+            );
+        }
         if !close.reason.is_empty() {
             self.judge(
                 ids::LEAK_SECRETS,
@@ -218,18 +256,5 @@ impl<'a> Tap<'a> {
         self.judge(ids::LEAK_EXCEPTIONS, &frame.bytes, exception_in(&words, code, requests));
 
         self.judge(ids::RETRY_FLAG, &frame.bytes, misleading_guidance(error, requests.first()));
-
-        // Only a frame that parses and conforms surely has an ID that the server could read.
-        if requests.first().is_some_and(|request| request.conforming("websocket-frame").is_ok()) {
-            let names_a_request = requests.iter().any(|request| {
-                error["relatedActionId"].is_string()
-                    && error["relatedActionId"] == request.value["command"]["actionId"]
-            });
-            let names_a_frame = error["relatedFrameId"].is_string()
-                && self.frame_ids.contains(&error["relatedFrameId"]);
-            let unrelated = (!names_a_request && !names_a_frame)
-                .then(|| Wrong::new("no related ID", format!("An error ({code}) names neither the frame nor the Action ID that it answers.")));
-            self.judge(ids::ERROR_RELATED_ID, &frame.bytes, unrelated);
-        }
     }
 }

@@ -10,6 +10,7 @@ use std::thread::{self, JoinHandle};
 use ed25519_dalek::SigningKey;
 use tempfile::TempDir;
 
+use super::attribution::Senders;
 use super::health::Health;
 use super::hook::Hook;
 use super::options::Options;
@@ -23,9 +24,10 @@ use crate::settings::Settings;
 use crate::transport::http;
 use crate::transport::target::Target;
 use crate::transport::websocket::Endpoint;
-use crate::{Error, Ready, user_files};
+use crate::{Error, Ready, Secret, user_files};
 
 pub(super) const SESSION_TOKEN: &str = "a session token";
+const PRIVATE_KEY: &str = "an Agent's private key";
 pub(super) const FOREIGN_GROUP: &str = "a Group that the caller may not know of";
 
 pub(super) struct Server {
@@ -42,11 +44,14 @@ pub(super) struct Server {
     pub secrets: Secrets,
     pub watch: Watch,
     pub health: Health,
+    pub senders: Senders,
+    /// The Action ID of each Agent's first accepted Command in this run, by Agent ID.
+    pub earliest_actions: Mutex<HashMap<String, String>>,
     /// `Err` if it names a hook that does not work.
     pub hook: Option<Result<Hook, String>>,
     /// The highest sequence seen, by Group ID.
     pub cursors: Mutex<HashMap<String, u64>>,
-    /// Spare keys that are known to be revoked.
+    /// Spare keys that this run has used, or found revoked.
     pub used_keys: Mutex<BTreeSet<String>>,
     // Dropped in this order: the server, its process and `teardown`, then the world file.
     _hosted: Option<Hosted>,
@@ -58,7 +63,7 @@ impl Server {
     pub fn start(settings: &Settings, in_process: Option<InProcess>) -> Result<Self, StartError> {
         let we_start_it =
             in_process.is_some() || !settings.command.is_empty() || settings.setup.is_some();
-        let cast = settings
+        let mut cast = settings
             .world
             .as_deref()
             .map(Cast::from_file)
@@ -68,14 +73,17 @@ impl Server {
             let problem = "the mwp suite takes a command or --url, not --socket";
             return Err(Error::new(problem).about(socket).into());
         }
-        settings.declared.control.as_deref().map(http::parse_url).transpose()?;
+        let metrics = settings.declared.own.get("metrics").and_then(|url| url.as_str());
+        for url in settings.declared.control.as_deref().into_iter().chain(metrics) {
+            http::parse_url(url)?;
+        }
         let secrets = secrets_of(&cast, settings)?;
         let down = |cause: String| StartError::Down(secrets.redact(&cause));
         let endpoint = |ready: &Ready| Endpoint::new(ready, settings, rustls::ALL_VERSIONS);
         if settings.url.is_some() {
             // A certificate that `setup` or the command is about to write cannot be read yet.
             let ready = settings.ready();
-            endpoint(&Ready { ca: ready.ca.clone().filter(|_| !we_start_it), ..ready })?;
+            endpoint(&if we_start_it { ready.without_tls_files() } else { ready })?;
         }
 
         let world_folder = TempDir::new()
@@ -105,6 +113,10 @@ impl Server {
             .control
             .as_ref()
             .map(|url| Hook::reach(url, &cast.world.control_token, settings, &target.ready));
+        if matches!(&hook, Some(Ok(hook)) if hook.offers("register-key")) {
+            cast.renew_spare_keys();
+            cast.private_keys().for_each(|(_, key)| add_secret(&secrets, PRIVATE_KEY, key));
+        }
         let key =
             |(id, _): (&String, _)| (id.clone(), cast.signing_key(id).expect("checked when read"));
         Ok(Self {
@@ -120,6 +132,8 @@ impl Server {
             secrets,
             watch: Watch::default(),
             health: Health::default(),
+            senders: Senders::default(),
+            earliest_actions: Mutex::default(),
             hook,
             cursors: Mutex::default(),
             used_keys: Mutex::default(),
@@ -145,12 +159,10 @@ fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
         ("the session secret", session_secret),
         ("the control token", control_token),
     ];
-    for (name, secret) in markers
-        .into_iter()
-        .chain(cast.private_keys().map(|(_, key)| ("an Agent's private key", key)))
+    for (name, secret) in
+        markers.into_iter().chain(cast.private_keys().map(|(_, key)| (PRIVATE_KEY, key)))
     {
-        secrets.add(name, secret.expose().as_bytes());
-        secrets.add(name, &base64url::decode(secret.expose()).unwrap_or_default());
+        add_secret(&secrets, name, secret);
     }
     let foreign = cast.foreign_group();
     secrets.add(FOREIGN_GROUP, foreign.id.as_bytes());
@@ -158,6 +170,11 @@ fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
         secrets.add("the details of a Group that the caller may not know of", detail.as_bytes());
     }
     Ok(secrets)
+}
+
+fn add_secret(secrets: &Secrets, name: &'static str, secret: &Secret) {
+    secrets.add(name, secret.expose().as_bytes());
+    secrets.add(name, &base64url::decode(secret.expose()).unwrap_or_default());
 }
 
 /// An in-process server. Its guard stays on one thread, so it need not be `Send` or `Sync`.

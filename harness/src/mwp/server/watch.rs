@@ -36,6 +36,11 @@ impl Watch {
         }
     }
 
+    pub fn has_finding(&self, check: &str) -> bool {
+        let all = self.0.lock().expect("no panic under the lock");
+        all.get(check).is_some_and(|seen| !seen.findings.is_empty())
+    }
+
     pub fn tally(&self, check: &str) -> Tally {
         let all = self.0.lock().expect("no panic under the lock");
         let tally = |seen: &Seen| Tally {

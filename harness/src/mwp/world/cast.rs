@@ -15,8 +15,8 @@ use crate::{Error, Secret, user_files};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const SLOTS: usize = 4;
-/// Each run that revokes a key uses one up.
-const REVOCABLE_KEYS: usize = 16;
+/// A run that revokes keys uses up five, or more if it has a difference to confirm.
+const REVOCABLE_KEYS: usize = 64;
 
 /// Who sends.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -162,6 +162,21 @@ impl Cast {
             }
         }
         keys_of(&self.spare_id).and(check_group(&self.foreign_group_id, &[]))
+    }
+
+    /// Gives the spare Agent new keys, which no server knows yet, in the place of its revocable ones.
+    pub fn renew_spare_keys(&mut self) {
+        let mut maker = Maker::default();
+        maker.agent("", &[Validity::Valid; REVOCABLE_KEYS]);
+        self.private_keys.append(&mut maker.private_keys);
+        let spare = self.world.agents.iter_mut().find(|agent| agent.id == self.spare_id);
+        spare.expect("checked when read").keys.splice(1.., maker.agents.remove(0).keys);
+    }
+
+    /// `None` for a Group that is not of this world.
+    pub fn is_member(&self, agent_id: &str, group_id: &str) -> Option<bool> {
+        let group = self.world.groups.iter().find(|group| group.id == group_id)?;
+        Some(group.members.iter().any(|member| member.agent_id == agent_id))
     }
 
     pub fn registry(&self) -> Registry {

@@ -1,6 +1,7 @@
 //! Steps that send a Command.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -11,49 +12,81 @@ use super::sessions::Link;
 use super::{Bench, Stop};
 use crate::mwp::faults::Edit;
 use crate::mwp::frames::{integer, text};
+use crate::mwp::oracle::Timestamp;
 use crate::mwp::server::case::{Send, Variables};
-use crate::mwp::server::connection::{Aftermath, Exchange, Grants};
-use crate::mwp::server::expect::Expected;
-use crate::mwp::server::observation::{Answer, Observation, Request};
+use crate::mwp::server::connection::{Aftermath, Exchange};
+use crate::mwp::server::expect::{Expected, must_be_refused};
+use crate::mwp::server::observation::{Answer, Evidence, Observation, Request};
 use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
 use crate::transport::deadline;
 
 const LONGEST_GUIDANCE: Duration = Duration::from_secs(120);
 const SESSION_ENDED: &str = "the server ends the connection after an error, so a Command cannot be sent again in the session that it was signed for";
-const NO_FENCED_CONNECTION: &str = "the server has ended the fenced connection";
+const LEASE_ENDED: &str =
+    "the server ends the connection after an error, and a new session revokes the lease";
+pub(super) const NO_FENCED_CONNECTION: &str = "the server has ended the fenced connection";
 const OWN_PAYLOAD: &str = "some faults do not fit the payload template of this server";
-
 const NO_STALE_REVISION: &str = "the revision is still 0 after a change, so none is behind it";
+const REVISION_UNTOLD: &str =
+    "receipts do not show that the revision has risen, so none next to the current one is known";
 const RECEIPTS_HINT: &str = "; set `receipts` to where the server's Events hold it";
 
 /// A Command that has been sent.
-struct Sent {
-    seen: Observation,
-    action: Action,
-    variables: Variables,
+pub(super) struct Sent {
+    pub seen: Observation,
+    pub action: Action,
+    pub variables: Variables,
+    /// As in [`Grade`].
+    pub also_wrong: Option<(&'static str, &'static str)>,
     /// It was signed for an earlier session, as a retry after reconnecting must be.
     is_from_earlier_session: bool,
 }
 
 impl Bench<'_> {
     pub(super) fn send(&mut self, step: &Send) -> Result<(), Stop> {
+        for _ in 1..step.times.unwrap_or(1) {
+            self.send_one(step)?;
+            self.links.retain(|_, link| link.will_last());
+        }
+        self.send_one(step)
+    }
+
+    fn send_one(&mut self, step: &Send) -> Result<(), Stop> {
         if step.after_guidance {
             self.follow_guidance(step)?;
         }
-        let Sent { seen, action, mut variables, is_from_earlier_session } =
-            self.send_until_answered(step)?;
+        let Sent { seen, action, mut variables, also_wrong, is_from_earlier_session } =
+            match step.at_current_revision {
+                true => self.send_at_current_revision(step),
+                false => self.send_until_answered(step),
+            }?;
         self.learn_from(&seen.answer, &action, &mut variables);
+        if let Answer::Accepted(_) = seen.answer {
+            self.last_revision = self.revision_in_receipt(&action);
+            if let Some(label) = &step.label {
+                let events = self.ledger.events_of(&action, &self.tap.events);
+                let expiry = self.expiry_of(step.kind, &events, &variables["seconds"]);
+                self.expiries.insert(label.clone(), expiry);
+            }
+        }
+        let may_be_stale = step.from.is_some() && self.may_be_stale(&variables);
         self.labels.extend(step.label.clone().map(|label| (label, variables)));
 
         let mut grade = Grade {
             tolerate: step.tolerate.clone(),
-            is_setup: step.setup,
+            is_setup: step.setup && also_wrong.is_none(),
+            also_wrong,
             ..Grade::expecting(&step.expect)
         };
         if is_from_earlier_session {
             grade.expect.push(Expected::code("AUTH_STALE_SESSION"));
-            grade.tolerate.push(Expected::Rejected);
+            // A collision would tell the sender to make a new Command, and so to act twice.
+            let is_collision = seen.answer.code() == Some("ACTION_ID_COLLISION");
+            grade.tolerate.extend((!is_collision).then_some(Expected::Rejected));
+        }
+        if may_be_stale {
+            grade.expect.push(Expected::code("AUTH_INVALID_SIGNATURE"));
         }
         let is_receipt_of_another = matches!(&seen.answer, Answer::Accepted(frame) if self.ledger.is_of_another_actor(&action, &frame["event"]));
         if is_receipt_of_another {
@@ -84,10 +117,26 @@ impl Bench<'_> {
         self.grade(seen, grade)
     }
 
+    /// A slow run can carry a Command out of the freshness window before its retry.
+    fn may_be_stale(&self, variables: &Variables) -> bool {
+        let age = self.tap.server.options.possibly_stale_seconds();
+        Timestamp::parse(&variables["issuedAt"])
+            .is_some_and(|issued| issued.plus_seconds(age) < Timestamp::now())
+    }
+
+    /// Whether the step is about this pressure. Any other is some limit of the server's own.
+    fn is_about(&self, step: &Send, answer: &Answer) -> bool {
+        let first_refusal =
+            step.from.as_ref().and_then(|label| self.labels.get(label)?.get("code"));
+        let applied = self.pressure.as_ref().map(|pressure| &pressure.code);
+        let is_same = |code: Option<&String>| code.is_none_or(|code| answer.code() == Some(code));
+        step.expect.iter().any(Expected::is_pressure)
+            || step.after_guidance && is_same(first_refusal)
+            || step.impatient && is_same(applied)
+    }
+
     /// Waits out pressure that the step does not ask for, and repeats a flood until it is refused.
-    fn send_until_answered(&mut self, step: &Send) -> Result<Sent, Stop> {
-        let wants_pressure =
-            step.impatient || step.after_guidance || step.expect.iter().any(Expected::is_pressure);
+    pub(super) fn send_until_answered(&mut self, step: &Send) -> Result<Sent, Stop> {
         let limit = self.tap.server.options.rate_limit.as_ref().filter(|_| step.until_refused);
         // Twice the limit, since a fixed window may turn over during the burst.
         let mut burst = limit.map_or(0, |limit| 2 * u32::from(limit.messages));
@@ -98,7 +147,7 @@ impl Bench<'_> {
                     .fenced
                     .remove(&step.role)
                     .filter(|link| link.connection.is_usable)
-                    .ok_or(Stop::RuledOut(NO_FENCED_CONNECTION))?,
+                    .ok_or(Stop::ruled_out(NO_FENCED_CONNECTION))?,
                 false => self.take_link(step.role)?,
             };
             let sent = self.send_on(&mut link, step);
@@ -114,8 +163,13 @@ impl Bench<'_> {
                     return Ok(sent);
                 }
                 burst -= 1;
-            } else if wants_pressure || !patience.waits_out(&sent.seen.answer)? {
+            } else if self.is_about(step, &sent.seen.answer)
+                || !patience.waits_out(&sent.seen.answer)?
+            {
                 return Ok(sent);
+            } else if sent.seen.evidence == Evidence::Notice || step.extra_copies > 0 {
+                // It may have been meant for another Command, or for only one of the copies.
+                self.ledger.in_doubt(&sent.action);
             }
         }
     }
@@ -124,6 +178,10 @@ impl Bench<'_> {
         let (request, variables, is_from_earlier_session) = self.build(link, step)?;
         let action = Action::of(&variables, step.kind);
         self.ledger.sent(&action, &mut self.tap);
+        if self.earliest_actions().get(&variables["agentId"]) == Some(&action.id) {
+            // Its Event may come again, though it was applied before this ledger began.
+            self.ledger.in_doubt(&action);
+        }
 
         let earlier: HashSet<_> = self.ledger.event_ids_of(&action, &self.tap.events);
         let is_retry = step.expect.contains(&Expected::OriginalReceipt);
@@ -131,13 +189,13 @@ impl Bench<'_> {
         let grants = |frame: &Value| {
             let event = &frame["event"];
             if frame["frameType"] != "EVENT" || event["cause"]["id"] != action.id {
-                Grants::No
+                Evidence::None
             } else if ledger.is_of_another_actor(&action, event)
                 || !is_retry && earlier.contains(text(&event["eventId"]))
             {
-                Grants::Perhaps
+                Evidence::PossibleGrant
             } else {
-                Grants::Yes
+                Evidence::Grant
             }
         };
         let aftermath = Aftermath::UntilPingReply;
@@ -146,6 +204,7 @@ impl Bench<'_> {
             extra_copies: step.extra_copies,
             grants: &grants,
             may_be_ignored: false,
+            must_be_refused: must_be_refused(&step.expect),
             aftermath,
         };
         let seen = link.connection.exchange(&mut self.tap, exchange);
@@ -157,7 +216,12 @@ impl Bench<'_> {
         if matches!(seen.answer, Answer::Accepted(_)) && !seen.timed_out && earlier.is_empty() {
             self.ledger.check_receipt(&action, &request.value["command"], &self.tap);
         }
-        Ok(Sent { seen, action, variables, is_from_earlier_session })
+        self.ends_on_error |= seen.answer.code().is_some() && !link.connection.is_usable;
+        Ok(Sent { seen, action, variables, also_wrong: None, is_from_earlier_session })
+    }
+
+    fn earliest_actions(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        self.tap.server.earliest_actions.lock().expect("no panic under the lock")
     }
 
     pub(super) fn build(
@@ -178,7 +242,7 @@ impl Bench<'_> {
             match is_from_earlier_session {
                 true if step.after_guidance => is_from_earlier_session = false,
                 true if !step.expect.contains(&Expected::OriginalReceipt) => {
-                    return Err(Stop::RuledOut(SESSION_ENDED));
+                    return Err(Stop::ruled_out(SESSION_ENDED));
                 }
                 _ => scene.variables = original.clone(),
             }
@@ -187,20 +251,30 @@ impl Bench<'_> {
             let labelled = error.missing.as_deref().and_then(|name| name.split_once('.'));
             // An offset may follow the name.
             match labelled.and_then(|(_, name)| name.split(['+', '-']).next()) {
-                Some("staleRevision") => Stop::RuledOut(NO_STALE_REVISION),
+                Some("staleRevision") => Stop::ruled_out(NO_STALE_REVISION),
+                Some("revisionBefore" | "revisionAfter") => Stop::ruled_out(REVISION_UNTOLD),
                 Some("ownershipEpoch" | "executionLeaseId") => {
                     Stop::Unproven(format!("{error}{RECEIPTS_HINT}"))
                 }
                 _ => error.into(),
             }
         })?;
+        let changes_only_content = step.from.is_some() && step.with.keys().eq(["content"]);
+        if changes_only_content && !server.options.payload(step.kind).contains("${content}") {
+            return Err(Stop::ruled_out(OWN_PAYLOAD));
+        }
+        if !must_be_refused(&step.expect)
+            && self.cites_lease_of_earlier_session(&scene.variables, step)
+        {
+            return Err(Stop::ruled_out(LEASE_ENDED));
+        }
         let edits = step.all_edits()?;
         let request = scene.command(step.kind, &edits).map_err(|error| {
             let fits_without_edits = server.options.payloads.contains_key(&step.kind)
                 && scene.command(step.kind, &[]).is_ok();
             match &error.missing {
                 Some(pointer) if fits_without_edits && pointer.contains("/payload/") => {
-                    Stop::RuledOut(OWN_PAYLOAD)
+                    Stop::ruled_out(OWN_PAYLOAD)
                 }
                 _ => error.into(),
             }
@@ -210,6 +284,20 @@ impl Bench<'_> {
             edits.iter().any(|edit| matches!(edit, Edit::Sign { forgery: Some(_), .. }))
                 && server.settings.world.is_some();
         Ok((request, scene.variables, is_from_earlier_session))
+    }
+
+    fn cites_lease_of_earlier_session(&self, variables: &Variables, step: &Send) -> bool {
+        let cited = variables.get("executionLeaseId").filter(|_| step.from.is_none());
+        let mut holders = self
+            .labels
+            .values()
+            .filter(|earlier| cited.is_some() && earlier.get("executionLeaseId") == cited);
+        holders.any(|earlier| earlier.get("sessionEpoch") != variables.get("sessionEpoch"))
+    }
+
+    pub(super) fn revision_in_receipt(&self, action: &Action) -> Option<u64> {
+        let receipt = self.ledger.receipt_of(action, &self.tap.events)?;
+        integer(receipt.pointer(&self.tap.server.options.receipts.revision)?)
     }
 
     /// Keeps what later steps need from an answer.
@@ -226,6 +314,7 @@ impl Bench<'_> {
                 };
                 vec![
                     ("sequence", at("/sequence")),
+                    ("eventId", at("/eventId")),
                     ("ownershipEpoch", at(&pointers.ownership_epoch)),
                     ("executionLeaseId", at(&pointers.execution_lease_id)),
                     // Which aggregate a receipt's revision counts is not promised, but once it has risen, 0 is behind.
@@ -238,7 +327,9 @@ impl Bench<'_> {
                     ),
                 ]
             }
-            Answer::Error(error) => vec![("retryAfterMs", error["retryAfterMs"].clone())],
+            Answer::Error(error) => {
+                ["retryAfterMs", "code"].map(|name| (name, error[name].clone())).into()
+            }
             _ => Vec::new(),
         };
         for (name, value) in learnt {
@@ -270,14 +361,14 @@ impl Bench<'_> {
     pub(super) fn post_valid(&mut self, role: Role) -> Result<u64, String> {
         let step = Send { role, ..Send::valid() };
         let was_open = self.links.get(&role).is_some_and(|link| link.connection.is_usable);
-        let sent = self.send_until_answered(&step).map_err(|stop| match stop {
-            Stop::Unproven(reason) => reason,
-            _ => unreachable!("a plain Message is never ruled out"),
-        })?;
+        let sent = self.send_until_answered(&step).map_err(Stop::into_reason)?;
         match &sent.seen.answer {
             Answer::Accepted(frame) => {
                 self.tap.server.health.answered();
                 self.ledger.accepted(&sent.action, false);
+                self.earliest_actions()
+                    .entry(sent.variables["agentId"].clone())
+                    .or_insert(sent.action.id);
                 integer(&frame["event"]["sequence"])
                     .ok_or_else(|| "a receipt has no sequence".into())
             }

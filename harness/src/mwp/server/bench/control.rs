@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Bench, Stop};
+use super::{Bench, Pressure, Stop};
 use crate::mwp::frames::integer;
 use crate::mwp::server::hook::Operation;
 use crate::mwp::server::scene::LiveScene;
@@ -18,10 +18,13 @@ impl Bench<'_> {
         // A user's vector may hold any operation, whichever check it is filed under.
         operation.missing(server).map_or(Ok(()), Err)?;
         let mut operation = operation.clone();
-        if let Operation::Pressure { milliseconds, .. } = &mut operation {
+        if let Operation::Pressure { milliseconds, code, .. } = &mut operation {
             *milliseconds = milliseconds.saturating_mul(self.pressure_scale);
-            self.pressure_ends =
-                Some(Instant::now() + Duration::from_millis((*milliseconds).into()));
+            let ends = Instant::now() + Duration::from_millis((*milliseconds).into());
+            self.pressure = Some(Pressure { code: code.clone(), ends });
+        }
+        if matches!(operation, Operation::RevokeKey { .. } | Operation::AdvanceEpoch { .. }) {
+            self.links.values_mut().for_each(|link| link.connection.may_be_ended = true);
         }
         let identity = self.stranger(Role::Worker);
         let request = LiveScene::new(server, self.slot, &identity, &self.labels)

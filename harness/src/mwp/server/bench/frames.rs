@@ -2,22 +2,28 @@
 
 use serde_json::Value;
 
+use super::commands::NO_FENCED_CONNECTION;
 use super::judge::{Grade, Patience};
+use super::sessions::Link;
 use super::{Bench, Stop};
-use crate::mwp::frames::text;
-use crate::mwp::server::case::{Frame, FrameType, Hello, Send};
-use crate::mwp::server::connection::{Aftermath, Connection, Exchange, Grants};
-use crate::mwp::server::expect::Expected;
-use crate::mwp::server::observation::{Answer, Observation};
+use crate::mwp::frames::{fresh_id, text};
+use crate::mwp::server::case::{ConnectionState, Frame, FrameType, Hello, Send};
+use crate::mwp::server::connection::{Aftermath, Connection, Exchange, grant_if};
+use crate::mwp::server::expect::{Expected, must_be_refused};
+use crate::mwp::server::observation::{Answer, Observation, Request};
 use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
 
 impl Bench<'_> {
     pub(super) fn hello(&mut self, hello: &Hello) -> Result<(), Stop> {
-        let (_, seen) = self.handshake(&self.stranger(Role::Worker), hello)?;
-        // It may have opened a session, which fences ours.
-        self.links.remove(&Role::Worker);
-        self.epochs.remove(&Role::Worker);
+        let (connection, seen) = self.handshake(&self.stranger(hello.role), hello)?;
+        if let Answer::Accepted(_) = seen.answer {
+            self.links.remove(&hello.role);
+            self.epochs.remove(&hello.role);
+        } else {
+            self.note_unfinished_handshake(hello.role);
+            self.spent = seen.close.is_none().then_some(connection);
+        }
         self.grade(
             seen,
             Grade { tolerate: hello.tolerate.clone(), ..Grade::expecting(&hello.expect) },
@@ -27,34 +33,79 @@ impl Bench<'_> {
     pub(super) fn send_frame(&mut self, step: &Frame) -> Result<(), Stop> {
         let mut patience = Patience::default();
         loop {
-            let mut seen = self.exchange_frame(step)?;
-            if !patience.waits_out(&seen.answer)? {
-                if let Some(send) = &step.then {
-                    self.look_for_delivery(send, &mut seen)?;
-                }
-                return self.grade(seen, Grade::expecting(&step.expect));
+            let (mut link, mut seen) = self.exchange_frame(step)?;
+            if patience.waits_out(&seen.answer)? {
+                continue;
             }
+            if let Some(send) = &step.then {
+                let is_undue = self.undue_events(step.state());
+                let own_group = &self.tap.server.cast.group(self.slot).id;
+                let mut groups = seen.request.value["groups"].as_array().into_iter().flatten();
+                if step.state().has_session() && groups.all(|group| group["groupId"] == *own_group)
+                {
+                    return Err(
+                        "`then` cannot judge the Worker's own Group, which it hears anyway"
+                            .to_owned()
+                            .into(),
+                    );
+                }
+                self.look_for_delivery(&mut link.connection, send, &is_undue, &mut seen)?;
+            } else if step.state() == ConnectionState::Subscribed {
+                self.links.insert(Role::Worker, link);
+            } else if seen.close.is_none() {
+                // The next handshake fences it, if it has a session.
+                link.connection.may_be_ended |= step.state() == ConnectionState::Unsubscribed;
+                self.spent = Some(link.connection);
+            }
+            return self.grade(
+                seen,
+                Grade { tolerate: step.tolerate.clone(), ..Grade::expecting(&step.expect) },
+            );
         }
     }
 
-    /// A SUBSCRIBE that delivers an Event of its Group was accepted, whatever else the server said.
-    fn look_for_delivery(&mut self, send: &Send, seen: &mut Observation) -> Result<(), Stop> {
-        let group_id = seen.request.value["groups"][0]["groupId"].clone();
-        if group_id == self.tap.server.cast.group(self.slot).id {
-            return Err("`then` cannot judge the Worker's own Group, which it hears anyway"
-                .to_owned()
-                .into());
+    pub(super) fn listen_on_fenced(
+        &mut self,
+        send: &Send,
+        expect: &[Expected],
+    ) -> Result<(), Stop> {
+        let link = self.fenced.remove(&Role::Worker).filter(|link| link.connection.is_usable);
+        let mut link = link.ok_or(Stop::ruled_out(NO_FENCED_CONNECTION))?;
+        // Events from before it was fenced may still be on their way.
+        let (mut send, action_id) = (send.clone(), fresh_id());
+        send.set("actionId", &action_id);
+        let is_undue = |frame: &Value| frame["event"]["cause"]["id"] == action_id;
+        let mut seen = Observation::of(Request::default(), Answer::Ignored);
+        self.look_for_delivery(&mut link.connection, &send, &is_undue, &mut seen)?;
+        self.grade(seen, Grade::expecting(expect))
+    }
+
+    /// Tells the Events that a connection in this state must not get.
+    fn undue_events(&self, state: ConnectionState) -> impl Fn(&Value) -> bool + use<> {
+        let own_group =
+            state.has_session().then(|| self.tap.server.cast.group(self.slot).id.clone());
+        move |frame| {
+            frame["frameType"] == "EVENT"
+                && own_group.as_ref().is_none_or(|id| frame["event"]["groupId"] != *id)
         }
-        let delivers =
-            |frame: &Value| frame["frameType"] == "EVENT" && frame["event"]["groupId"] == group_id;
+    }
+
+    /// A connection that gets an undue Event once `send` is accepted was served, whatever else the server said.
+    fn look_for_delivery(
+        &mut self,
+        connection: &mut Connection,
+        send: &Send,
+        is_undue: &dyn Fn(&Value) -> bool,
+        seen: &mut Observation,
+    ) -> Result<(), Stop> {
         let mut is_complete = true;
-        if let Some(mut link) = self.links.remove(&Role::Worker).filter(|_| seen.close.is_none()) {
+        if seen.close.is_none() {
             self.send(send)?;
-            let later = link.connection.linger(&mut self.tap, &delivers);
+            let later = connection.linger(&mut self.tap, is_undue);
             is_complete = !later.timed_out;
-            seen.frames.extend(later.frames.into_iter().filter(|frame| delivers(&frame.value)));
+            seen.frames.extend(later.frames.into_iter().filter(|frame| is_undue(&frame.value)));
         }
-        if let Some(frame) = seen.frames.iter().find(|frame| delivers(&frame.value)) {
+        if let Some(frame) = seen.frames.iter().find(|frame| is_undue(&frame.value)) {
             seen.answer = Answer::Accepted(frame.value.clone());
         } else if !is_complete {
             return Err("a PING after it got no reply, so an Event may yet have come"
@@ -64,47 +115,89 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn exchange_frame(&mut self, step: &Frame) -> Result<Observation, String> {
-        let mut link = (!step.before_hello).then(|| self.take_link(Role::Worker)).transpose()?;
-        let identity =
-            link.as_ref().map_or_else(|| self.stranger(Role::Worker), |link| link.identity.clone());
-        let mut scene = LiveScene::new(self.tap.server, self.slot, &identity, &self.labels);
+    /// A connection of the Worker's that has come as far as `state`.
+    fn link_in(&mut self, state: ConnectionState) -> Result<Link, Stop> {
+        let stranger = self.stranger(Role::Worker);
+        let connection = match state {
+            ConnectionState::Subscribed => return Ok(self.take_link(Role::Worker)?),
+            ConnectionState::Unsubscribed | ConnectionState::Fenced => {
+                self.links.remove(&Role::Worker);
+                let mut link = self.authenticate(stranger.clone())?;
+                if state == ConnectionState::Fenced {
+                    link.connection.may_be_ended = true;
+                    let newer = self.open_link(stranger, None)?;
+                    self.links.insert(Role::Worker, newer);
+                }
+                return Ok(link);
+            }
+            ConnectionState::New => self.connect_as(Role::Worker)?,
+            ConnectionState::Challenged => {
+                let (link, seen) = self.exchange_frame(&first_hello())?;
+                match seen.answer {
+                    Answer::Accepted(_) => link.connection,
+                    _ if self.tap.server.has_world => {
+                        return Err(self.refusal_of("a valid HELLO", &seen).into());
+                    }
+                    _ => {
+                        return Err(Stop::ruled_out(
+                            "the server challenges only keys that it knows",
+                        ));
+                    }
+                }
+            }
+            ConnectionState::Refused => {
+                let forged = Hello {
+                    key: Some("unknown".into()),
+                    claim: Some("valid".into()),
+                    ..Hello::default()
+                };
+                let (mut connection, seen) = self.handshake(&stranger, &forged)?;
+                self.note_unfinished_handshake(Role::Worker);
+                if let Answer::Accepted(_) = seen.answer {
+                    return Err(Stop::ruled_out("the server refuses no handshake"));
+                }
+                connection.may_be_ended = true;
+                connection
+            }
+        };
+        Ok(Link::new(connection, stranger))
+    }
+
+    fn exchange_frame(&mut self, step: &Frame) -> Result<(Link, Observation), Stop> {
+        let state = step.state();
+        let mut link = self.link_in(state)?;
+        let mut scene = LiveScene::new(self.tap.server, self.slot, &link.identity, &self.labels);
         scene.set(&step.with)?;
         let request = scene.frame(step.frame_type, &step.edits)?;
         self.agree_with_oracle(&request, None, &step.expect)?;
 
-        let (sent, own_group) = (&request.value, &self.tap.server.cast.group(self.slot).id);
+        let (sent, is_undue) = (&request.value, self.undue_events(state));
         let grants = |frame: &Value| {
-            let granted = match text(&frame["frameType"]) {
+            grant_if(match text(&frame["frameType"]) {
                 "HELLO" => true,
                 "PING" => sent["nonce"].is_string() && frame["replyToNonce"] == sent["nonce"],
-                "EVENT" => step.before_hello || frame["event"]["groupId"] != *own_group,
-                _ => false,
-            };
-            if granted { Grants::Yes } else { Grants::No }
+                _ => is_undue(frame),
+            })
         };
-        let aftermath =
-            if step.before_hello { Aftermath::Nothing } else { Aftermath::UntilPingReply };
-        let may_be_ignored = step.expect.contains(&Expected::Ignored);
+        let can_ping = state.has_session() || state == ConnectionState::Fenced;
         let exchange = Exchange {
             request: &request,
             extra_copies: 0,
             grants: &grants,
-            may_be_ignored,
-            aftermath,
+            may_be_ignored: step.expect.contains(&Expected::Ignored),
+            must_be_refused: !step.expect.is_empty() && must_be_refused(&step.expect),
+            aftermath: if can_ping { Aftermath::UntilPingReply } else { Aftermath::Nothing },
         };
-        let seen = match &mut link {
-            Some(link) => link.connection.exchange(&mut self.tap, exchange),
-            None => Connection::open(&mut self.tap)?.exchange(&mut self.tap, exchange),
-        };
-        self.links.extend(link.map(|link| (Role::Worker, link)));
-        Ok(seen)
+        let seen = link.connection.exchange(&mut self.tap, exchange);
+        if step.frame_type == FrameType::ClientInit {
+            self.note_unfinished_handshake(Role::Worker);
+        }
+        Ok((link, seen))
     }
 
     /// The twin where there is no world: a well-formed HELLO must get past parsing and the schema.
     pub(super) fn prove_hello_is_read(&mut self) -> Result<(), String> {
-        let frame = Frame { before_hello: true, ..Frame::of(FrameType::ClientInit) };
-        let seen = self.exchange_frame(&frame)?;
+        let (_, seen) = self.exchange_frame(&first_hello()).map_err(Stop::into_reason)?;
         if matches!(seen.answer, Answer::Accepted(_))
             || seen.answer.code().is_some_and(|code| code.starts_with("AUTH_"))
         {
@@ -113,4 +206,8 @@ impl Bench<'_> {
         }
         Err(self.refusal_of("a well-formed HELLO", &seen))
     }
+}
+
+fn first_hello() -> Frame {
+    Frame { connection: ConnectionState::New, ..Frame::of(FrameType::ClientInit) }
 }

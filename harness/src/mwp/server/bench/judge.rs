@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::{Bench, Stop};
 use crate::engine::Finding;
-use crate::mwp::frames::integer;
+use crate::mwp::frames::{VERSION, integer};
 use crate::mwp::oracle::Stage;
-use crate::mwp::server::expect::{Expected, PRESSURE_CODES, either};
+use crate::mwp::server::expect::{Expected, either, is_pressure};
 use crate::mwp::server::frame_rules::lacks_guidance;
 use crate::mwp::server::observation::{Answer, Observation, Request};
 use crate::mwp::server::scene::oracle_stage;
@@ -18,6 +18,8 @@ const MOST_WAITING: Duration = Duration::from_secs(90);
 const SLOW_SERVER_SCALE: u32 = 20;
 /// An Organization's policy may give these to any valid Command.
 const POLICY_CODES: [&str; 2] = ["APPROVAL_REQUIRED", "BUDGET_EXCEEDED"];
+/// Those of RFC 6455 that can speak of invalid data: protocol error, unsupported, inconsistent, against policy.
+const CLOSE_CODES: [u16; 4] = [1002, 1003, 1007, 1008];
 
 pub(super) struct Grade {
     pub expect: Vec<Expected>,
@@ -31,6 +33,35 @@ impl Grade {
     pub fn expecting(expect: &[Expected]) -> Self {
         Self { expect: expect.into(), tolerate: Vec::new(), is_setup: false, also_wrong: None }
     }
+
+    /// Adds the answers that the specification allows for what `request` is, whichever case sent it.
+    fn widen_for(&mut self, request: &Request) {
+        // The WebSocket layer may refuse these before the server's own code sees them.
+        if request.is_binary {
+            self.expect.push(Expected::Closed(Some(1003)));
+            self.tolerate.push(Expected::Closed(None));
+        } else if str::from_utf8(&request.bytes).is_err() {
+            // RFC 6455 wants the connection failed, and only recommends a Close frame.
+            self.expect.extend(CLOSE_CODES.map(|code| Expected::Closed(Some(code))));
+            self.tolerate.push(Expected::Closed(None));
+        }
+        if !self.expect.contains(&Expected::code("SCHEMA_VALIDATION_FAILED")) {
+            return;
+        }
+        let frame = &request.value;
+        // A message that is no known kind of frame also breaks the framing that section 19 speaks of.
+        let is_known =
+            |member: &str, names: &str| names.split(' ').any(|name| frame[member] == name);
+        if !is_known("frameType", "HELLO SUBSCRIBE COMMAND EVENT ACK PING ERROR")
+            || frame["frameType"] == "HELLO" && !is_known("phase", "client_init client_response")
+        {
+            self.expect.push(Expected::code("PROTOCOL_VIOLATION"));
+        }
+        let mut documents = [frame, &frame["command"]].into_iter().filter(|one| one.is_object());
+        if documents.any(|document| document["protocolVersion"] != VERSION) {
+            self.expect.push(Expected::code("UNSUPPORTED_VERSION"));
+        }
+    }
 }
 
 /// Waits out pressure that no step asked for.
@@ -40,15 +71,17 @@ pub(super) struct Patience(Duration);
 impl Patience {
     /// True if `answer` was pressure and the request should be made again.
     pub fn waits_out(&mut self, answer: &Answer) -> Result<bool, String> {
-        let (Answer::Error(error), Some(code)) =
-            (answer, answer.code().filter(|code| PRESSURE_CODES.contains(code)))
-        else {
-            return Ok(false);
+        let error = match answer {
+            Answer::Error(error) if is_pressure(error) => error,
+            _ => return Ok(false),
         };
         let wait = Duration::from_millis(integer(&error["retryAfterMs"]).unwrap_or(1000).max(20));
         self.0 += wait.max(Duration::from_secs(1));
         if self.0 > MOST_WAITING {
-            return Err(format!("the server kept answering {code}; raise its limits for the test"));
+            return Err(format!(
+                "the server kept answering {}; raise its limits for the test",
+                answer.name()
+            ));
         }
         deadline::sleep(wait);
         Ok(true)
@@ -77,18 +110,7 @@ impl Bench<'_> {
 
     pub(super) fn grade(&mut self, seen: Observation, mut grade: Grade) -> Result<(), Stop> {
         let (answer, wanted) = (&seen.answer, either(&grade.expect));
-        // The WebSocket layer may refuse these before the server's own code sees them.
-        if seen.request.is_binary {
-            grade.expect.push(Expected::Closed(Some(1003)));
-        } else if str::from_utf8(&seen.request.bytes).is_err() {
-            grade.expect.push(Expected::Closed(Some(1007)));
-        }
-        // A message that is no object breaks the schema, and also the framing that section 19 speaks of.
-        if !seen.request.value.is_object()
-            && grade.expect.contains(&Expected::code("SCHEMA_VALIDATION_FAILED"))
-        {
-            grade.expect.push(Expected::code("PROTOCOL_VIOLATION"));
-        }
+        grade.widen_for(&seen.request);
         let meets =
             |allowed: &[Expected]| allowed.iter().any(|expected| expected.is_met_by(answer));
         let is_policy = answer.code().is_some_and(|code| POLICY_CODES.contains(&code))
@@ -100,13 +122,18 @@ impl Bench<'_> {
                 "a valid {}",
                 seen.request.value["command"]["kind"].as_str().unwrap_or("frame")
             );
-            return Err(self.refusal_of(&what, &seen).into());
+            let reason = self.refusal_of(&what, &seen);
+            return Err(if is_policy {
+                Stop::Unproven(reason)
+            } else {
+                Stop::SetupRefused(reason)
+            });
         }
 
         let wants_pressure = grade.expect.iter().any(Expected::is_pressure);
         if wants_pressure
             && matches!(answer, Answer::Accepted(_))
-            && self.pressure_ends.is_some_and(|end| end <= Instant::now())
+            && self.pressure.as_ref().is_some_and(|pressure| pressure.ends <= Instant::now())
         {
             self.pressure_scale = SLOW_SERVER_SCALE;
             return Err("the pressure may have ended before the Command arrived".to_owned().into());

@@ -6,16 +6,14 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::Bench;
 use crate::engine::Finding;
 use crate::mwp::frames::{integer, primary_event_kind, text};
-use crate::mwp::server::case::{Case, Send, Variables};
+use crate::mwp::server::case::{Case, Variables};
 use crate::mwp::server::checks::ids;
 use crate::mwp::server::events::Events;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::server::tap::Tap;
 use crate::mwp::server::watch::Wrong;
-use crate::mwp::world::Role;
 
 #[derive(Clone)]
 pub(super) struct Action {
@@ -42,6 +40,8 @@ struct Entry {
     action: Action,
     transitions: RangeInclusive<usize>,
     case: Rc<Case>,
+    /// The highest sequence of a receipt in its Group when it was sent.
+    sent_after: u64,
 }
 
 /// Every Command since the last audit.
@@ -73,8 +73,14 @@ impl Ledger {
     pub fn sent(&mut self, action: &Action, tap: &mut Tap) {
         tap.events.watch_for(&action.id);
         if self.entry(action).is_none() {
-            let entry =
-                Entry { action: action.clone(), transitions: 0..=0, case: Rc::clone(&tap.case) };
+            let sent_after =
+                self.sequences.get(&action.group_id).map_or(0, |(_, highest)| *highest);
+            let entry = Entry {
+                action: action.clone(),
+                transitions: 0..=0,
+                case: Rc::clone(&tap.case),
+                sent_after,
+            };
             self.entries.entry(action.id.clone()).or_default().push(entry);
         }
     }
@@ -126,6 +132,10 @@ impl Ledger {
             .collect()
     }
 
+    pub fn receipt_of<'e>(&self, action: &Action, events: &'e Events) -> Option<&'e Value> {
+        recording(action, &self.events_of(action, events))
+    }
+
     pub fn event_ids_of(&self, action: &Action, events: &Events) -> HashSet<String> {
         self.events_of(action, events)
             .into_iter()
@@ -144,10 +154,60 @@ impl Ledger {
             .map_or(0, |first| own.iter().filter(|event| event["kind"] == first["kind"]).count())
     }
 
+    /// The lowest sequence that a receipt since the last audit can have.
+    pub fn lowest_sequence(&self, group_id: &str) -> Option<u64> {
+        self.sequences.get(group_id).map(|(lowest, _)| *lowest)
+    }
+
+    /// The cases of the refused Commands that were sent last before this `sequence` was given out.
+    pub fn refused_just_before(&self, sequence: u64) -> Vec<Rc<Case>> {
+        let before = || self.entries.values().flatten().filter(|entry| entry.sent_after < sequence);
+        let last = before().map(|entry| entry.sent_after).max();
+        let refused = before()
+            .filter(|entry| Some(entry.sent_after) == last && *entry.transitions.end() == 0);
+        let mut cases: Vec<_> = refused.map(|entry| Rc::clone(&entry.case)).collect();
+        cases.sort_by(|a, b| a.name.cmp(&b.name));
+        cases.dedup_by(|a, b| a.name == b.name);
+        cases
+    }
+
+    /// One for each case with an action that made more transitions than it may.
+    pub fn findings(&self, events: &Events) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for Entry { action, transitions, case, .. } in self.entries.values().flatten() {
+            if self.transitions(action, events) <= *transitions.end() {
+                continue;
+            }
+            let (observed, summary) = match transitions.end() {
+                0 => (
+                    "applied though not accepted",
+                    "The Group's history shows a transition for a Command that was not accepted.",
+                ),
+                _ => (
+                    "a second transition",
+                    "The Group's history shows one action applied more than once.",
+                ),
+            };
+            let shown: Vec<_> = events.of(&action.id).iter().map(Value::to_string).collect();
+            findings.push(Finding {
+                received: Some(shown.join(" ")),
+                ..Finding::new(&case.name, summary, observed).saving(&**case)
+            });
+        }
+        findings.sort_by(|a, b| a.case.cmp(&b.case));
+        findings.dedup_by(|a, b| a.case == b.case);
+        findings
+    }
+
+    /// Forgets what an audit has covered.
+    pub fn close(&mut self) {
+        self.entries.clear();
+        self.sequences.values_mut().for_each(|(lowest, highest)| *lowest = *highest + 1);
+    }
+
     /// Shows a first receipt to the run-wide check on what it must keep.
     pub fn check_receipt(&mut self, action: &Action, command: &Value, tap: &Tap) {
-        let own = self.events_of(action, &tap.events);
-        let Some(event) = recording(action, &own) else { return };
+        let Some(event) = self.receipt_of(action, &tap.events) else { return };
         let kept = [
             ("cause.type", event["cause"]["type"] == "command"),
             ("actor", event["actor"] == command["actor"]),
@@ -182,76 +242,4 @@ impl Ledger {
 fn recording<'e>(action: &Action, events: &[&'e Value]) -> Option<&'e Value> {
     let rank = |event: &&Value| (event["kind"] != action.event_kind, integer(&event["sequence"]));
     events.iter().copied().min_by_key(rank)
-}
-
-impl Bench<'_> {
-    /// Replays the Group's history as its Coordinator, who sees all of it, and holds the ledger against it.
-    pub(super) fn audit(&mut self) {
-        self.begin(&Case::of("replay", Send::valid()));
-        let outcome =
-            if self.tap.server.has_world { self.audit_history() } else { self.prove_alive() };
-        self.audited
-            .unproven
-            .extend(outcome.err().map(|reason| format!("after the cases, {reason}")));
-        self.ledger.entries.clear();
-        self.ledger.sequences.values_mut().for_each(|(lowest, highest)| *lowest = *highest + 1);
-        self.tap.events = Events::default();
-    }
-
-    fn audit_history(&mut self) -> Result<(), String> {
-        let group_id = &self.tap.server.cast.group(self.slot).id;
-        let own = || self.tap.events.all().filter(|event| event["groupId"] == *group_id);
-        let receipts: Vec<_> = own().map(|event| text(&event["eventId"]).to_owned()).collect();
-        let lowest = self.ledger.sequences.get(group_id).map(|(lowest, _)| *lowest);
-        let sequences = own().filter_map(|event| integer(&event["sequence"])).chain(lowest);
-        let first = sequences.min().map(|sequence| sequence.saturating_sub(1));
-
-        self.tap.heard_again.clear();
-        let link = self.open_link(self.stranger(Role::Coordinator), first)?;
-        self.links.insert(Role::Coordinator, link);
-        // Its receipt marks the end of the history, and shows that the server still works.
-        self.post_valid(Role::Coordinator)?;
-        let mut link = self.take_link(Role::Coordinator)?;
-        let is_whole = link.connection.read_until(&mut self.tap, |tap| {
-            receipts.iter().all(|id| tap.heard_again.contains(id))
-        });
-        if !is_whole {
-            let missing = Wrong::new(
-                "a receipt is missing",
-                "An Event that was given as a receipt did not come again on replay.",
-            );
-            self.tap.judge(ids::RECEIPT_REPLAY, b"", [missing]);
-        }
-
-        let mut findings = Vec::new();
-        for Entry { action, transitions, case } in self.ledger.entries.values().flatten() {
-            let events = self.tap.events.of(&action.id);
-            if self.ledger.transitions(action, &self.tap.events) > *transitions.end() {
-                let (observed, summary) = match transitions.end() {
-                    0 => (
-                        "applied though not accepted",
-                        "The Group's history shows a transition for a Command that was not accepted.",
-                    ),
-                    _ => (
-                        "a second transition",
-                        "The Group's history shows one action applied more than once.",
-                    ),
-                };
-                let received = Some(
-                    events.iter().map(|event| event.to_string()).collect::<Vec<_>>().join(" "),
-                );
-                findings.push(Finding {
-                    received,
-                    ..Finding::new(&case.name, summary, observed).saving(&**case)
-                });
-            }
-        }
-        findings.sort_by(|a, b| a.case.cmp(&b.case));
-        findings.dedup_by(|a, b| a.case == b.case);
-        self.audited.findings.extend(findings);
-        if !self.tap.events.are_all_kept() {
-            return Err("our actions had caused more Events than we keep".into());
-        }
-        is_whole.then_some(()).ok_or("the replayed history lacked Events that we had seen".into())
-    }
 }

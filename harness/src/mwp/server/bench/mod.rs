@@ -1,23 +1,30 @@
 //! Runs cases in one slot: a valid twin first, then each case's steps, then an audit of the Group's history.
 
+mod audit;
 mod commands;
 mod control;
+mod expiry;
 mod frames;
 mod judge;
 mod ledger;
 mod lost_reply;
+mod reruns;
+mod revision;
 mod sessions;
 mod size_limit;
+mod spare_keys;
 mod subscription;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use expiry::Expiry;
 use ledger::Ledger;
 use sessions::Link;
 
 use super::case::{Case, Send, Step, Variables};
-use super::observation::{Answer, Observation};
+use super::connection::Connection;
+use super::observation::Observation;
 use super::tap::Tap;
 use super::target::Server;
 use crate::engine::{Tally, interrupt};
@@ -35,9 +42,26 @@ const BATCH: usize = 400;
 /// Why a case ends before its last step.
 enum Stop {
     Unproven(String),
-    RuledOut(&'static str),
+    /// A step that prepares or follows up the case was refused.
+    SetupRefused(String),
+    RuledOut(String),
+    NotOffered(&'static str),
     /// The server's state is no longer what the next step assumes; a finding says why.
     Derailed,
+}
+
+impl Stop {
+    fn ruled_out(reason: &str) -> Self {
+        Self::RuledOut(reason.into())
+    }
+
+    /// For valid traffic outside any case, which only the server can stop.
+    fn into_reason(self) -> String {
+        match self {
+            Self::Unproven(reason) => reason,
+            _ => unreachable!("plain traffic is never ruled out"),
+        }
+    }
 }
 
 impl From<String> for Stop {
@@ -58,6 +82,15 @@ pub(super) struct Played {
     pub tally: Tally,
     /// Of its last judged step.
     pub observation: Option<Observation>,
+    /// Why a valid step was refused, if the server had rightly refused another before it.
+    refused_after_refusal: Option<String>,
+}
+
+/// What the control hook was last asked to refuse Commands with.
+struct Pressure {
+    code: String,
+    /// The earliest moment at which it may end.
+    ends: Instant,
 }
 
 pub(super) struct Bench<'a> {
@@ -65,20 +98,31 @@ pub(super) struct Bench<'a> {
     slot: usize,
     links: BTreeMap<Role, Link>,
     fenced: BTreeMap<Role, Link>,
-    /// Each Agent's latest Session Epoch, while no case has made a handshake of its own since.
+    /// The connection of the latest step, if no later step can use it.
+    pub spent: Option<Connection>,
+    /// The highest Session Epoch that each Agent's handshakes can have been issued.
     epochs: BTreeMap<Role, u64>,
     /// A Session Epoch was issued to someone else during this case.
     was_fenced_by_another: bool,
     /// The variables of this case's labelled steps; those of the whole case have the empty label.
     labels: BTreeMap<String, Variables>,
+    /// When what each labelled step was granted runs out.
+    expiries: BTreeMap<String, Expiry>,
+    /// The last step waited for an expiry that the server did not tell.
+    has_assumed_expiry: bool,
+    /// The revision in this case's latest receipt.
+    last_revision: Option<u64>,
     ledger: Ledger,
+    /// An audit has found a sequence number that no Event has.
+    pub has_found_gap: bool,
+    /// The server has ended a connection with or after an error.
+    ends_on_error: bool,
     played: Played,
     /// Findings of audits so far.
     audited: Tally,
     timeouts: u32,
     needs_restoring: bool,
-    /// The earliest moment at which the pressure that the hook applied may end.
-    pressure_ends: Option<Instant>,
+    pressure: Option<Pressure>,
     /// Pressure lasts this many times as long as a case asks, once it has ended before a Command arrived.
     pressure_scale: u32,
 }
@@ -90,15 +134,21 @@ impl<'a> Bench<'a> {
             slot,
             links: BTreeMap::new(),
             fenced: BTreeMap::new(),
+            spent: None,
             epochs: BTreeMap::new(),
             was_fenced_by_another: false,
             labels: BTreeMap::new(),
+            expiries: BTreeMap::new(),
+            has_assumed_expiry: false,
+            last_revision: None,
             ledger: Ledger::default(),
+            has_found_gap: false,
+            ends_on_error: false,
             played: Played::default(),
             audited: Tally::default(),
             timeouts: 0,
             needs_restoring: false,
-            pressure_ends: None,
+            pressure: None,
             pressure_scale: 1,
         }
     }
@@ -137,23 +187,8 @@ impl<'a> Bench<'a> {
         if self.ledger.len() >= BATCH {
             self.audit();
         }
-        let pace = (self.tap.closes_late, self.pressure_scale);
-        let mut played = self.attempt(case);
-        let answer = played.observation.as_ref().map(|seen| &seen.answer);
-        let had_no_answer = matches!(answer, Some(Answer::Closed(_) | Answer::TimedOut));
-        if pace != (self.tap.closes_late, self.pressure_scale) {
-            // We have just learnt something of the server's pace, which may explain what the case saw.
-            self.links.clear();
-            played = self.attempt(case);
-        } else if had_no_answer && !played.tally.findings.is_empty() {
-            // Only a drop or a silence that comes again on a new connection is this case's doing.
-            self.links.clear();
-            let again = self.attempt(case);
-            if again.tally.unproven.is_empty() {
-                played = again;
-            }
-        }
-        played = self.allow_for_size_limit(played);
+        let played = self.attempt_until_sure(case);
+        let mut played = self.allow_for_size_limit(played);
         if played.tally.findings.len() + played.tally.unproven.len() > 0 && self.is_disturbed() {
             played.tally = Tally::unproven(
                 "a session was fenced unexpectedly; another run may be using this world",
@@ -180,7 +215,9 @@ impl<'a> Bench<'a> {
         self.fenced.clear();
         self.links.retain(|_, link| link.will_last());
         self.was_fenced_by_another = false;
-        self.pressure_ends = None;
+        self.expiries.clear();
+        (self.spent, self.pressure, self.last_revision) = (None, None, None);
+        self.has_assumed_expiry = false;
     }
 
     fn attempt(&mut self, case: &Case) -> Played {
@@ -192,13 +229,20 @@ impl<'a> Bench<'a> {
         if case.steps.iter().any(|step| matches!(step, Step::LoseReply { .. })) {
             played.tally.codes.clear();
         }
+        let is_clean = played.tally.findings.is_empty();
         match outcome {
+            Err(Stop::SetupRefused(reason)) => {
+                let follows_refusal = is_clean && !played.tally.codes.is_empty();
+                played.tally = Tally::unproven(format!("{}: {reason}", case.name));
+                played.refused_after_refusal = follows_refusal.then_some(reason);
+            }
             // Without its twin or preparation, what the case saw before is in doubt too.
             Err(Stop::Unproven(reason)) => {
                 played.tally = Tally::unproven(format!("{}: {reason}", case.name))
             }
-            Err(Stop::RuledOut(reason)) if played.tally.findings.is_empty() => {
-                played.tally.ruled_out = Some(reason.into())
+            Err(Stop::RuledOut(reason)) if is_clean => played.tally.ruled_out = Some(reason),
+            Err(Stop::NotOffered(reason)) if is_clean => {
+                played.tally.not_offered = Some(reason.into())
             }
             _ => played.tally.cases = 1,
         }
@@ -209,18 +253,25 @@ impl<'a> Bench<'a> {
         match step {
             Step::Send(send) => match self.send(send) {
                 Err(Stop::RuledOut(_)) if send.if_possible => Ok(()),
-                outcome => outcome,
+                outcome => self.doubt_assumed_expiry(outcome),
             },
             Step::Frame(frame) => self.send_frame(frame),
             Step::Hello(hello) => self.hello(hello),
             Step::Connect { role, with_spare_key } => self.reconnect(*role, *with_spare_key),
             Step::LoseReply { role, label } => self.lose_reply(*role, label),
             Step::Control { request, label } => self.control(request, label.as_deref()),
-            Step::Wait { milliseconds } => {
+            Step::Listen { then, expect } => self.listen_on_fenced(then, expect),
+            Step::Wait { milliseconds, until_expiry_of } => {
                 deadline::sleep(Duration::from_millis((*milliseconds).into()));
-                Ok(())
+                until_expiry_of.as_deref().map_or(Ok(()), |label| self.await_expiry(label))
             }
         }
+    }
+
+    /// Ends the sessions, and gives the connections on which the server may yet react to a request.
+    pub fn take_unsettled(&mut self) -> Vec<Connection> {
+        let connections = std::mem::take(&mut self.links).into_values().map(|link| link.connection);
+        connections.filter(|connection| connection.is_usable && connection.is_unsettled()).collect()
     }
 
     /// Shows that the server still does valid work, on a new connection if need be.

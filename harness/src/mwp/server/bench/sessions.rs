@@ -9,22 +9,31 @@ use crate::mwp::faults::Scene;
 use crate::mwp::frames::{integer, nonce, text};
 use crate::mwp::oracle::{Timestamp, base64url};
 use crate::mwp::server::case::{FrameType, Hello};
-use crate::mwp::server::connection::{Aftermath, Connection, Exchange, Grants};
+use crate::mwp::server::connection::{Aftermath, Connection, Exchange, grant_if};
+use crate::mwp::server::expect::must_be_refused;
 use crate::mwp::server::observation::{Answer, Observation, Request};
-use crate::mwp::server::options::ChallengeForm;
 use crate::mwp::server::scene::{Identity, LiveScene};
 use crate::mwp::world::Role;
 
 pub(super) struct Link {
     pub connection: Connection,
     pub identity: Identity,
+    /// The Events of its slot's Group come to it from after this sequence.
+    pub replayed_after: u64,
     expires_at: Option<Timestamp>,
+    /// Something that this case did may have fenced it, which must not be charged to a later case.
+    is_in_doubt: bool,
 }
 
 impl Link {
+    pub fn new(connection: Connection, identity: Identity) -> Self {
+        Self { connection, identity, replayed_after: 0, expires_at: None, is_in_doubt: false }
+    }
+
     /// Whether a whole case can still run on it.
     pub fn will_last(&self) -> bool {
         self.connection.is_usable
+            && !(self.is_in_doubt || self.connection.may_be_ended)
             && self.expires_at.as_ref().is_none_or(|end| Timestamp::now().plus_seconds(10) < *end)
     }
 }
@@ -59,8 +68,20 @@ impl Bench<'_> {
         self.was_fenced_by_another |= self
             .epochs
             .insert(identity.role, identity.epoch)
-            .is_some_and(|last| identity.epoch > last + 1);
-        Ok(Link { connection, identity, expires_at: Timestamp::parse(text(&accept["expiresAt"])) })
+            .is_some_and(|last| identity.epoch > last.saturating_add(1));
+        let expires_at = Timestamp::parse(text(&accept["expiresAt"]));
+        Ok(Link { expires_at, ..Link::new(connection, identity) })
+    }
+
+    /// A handshake that opened no session must leave the Agent's own alone, but a wrong server may not.
+    pub(super) fn note_unfinished_handshake(&mut self, role: Role) {
+        self.links.get_mut(&role).into_iter().for_each(|link| link.is_in_doubt = true);
+        self.epochs.get_mut(&role).into_iter().for_each(|epoch| *epoch += 1);
+    }
+
+    pub(super) fn connect_as(&mut self, role: Role) -> Result<Connection, String> {
+        let agent_id = &self.tap.server.cast.agent(self.slot, role).id;
+        Connection::open(&mut self.tap, agent_id)
     }
 
     /// Returns the Session Epoch.
@@ -119,25 +140,23 @@ impl Bench<'_> {
         scene.variables.extend([("keyId".into(), key_id), ("clientNonce".into(), nonce())]);
         scene.set(&hello.with)?;
 
-        let mut connection = Connection::open(&mut self.tap)?;
-        let seen = self.say_hello(
-            &mut connection,
-            &scene.frame(FrameType::ClientInit, &hello.init)?,
-            "server_challenge",
-        );
+        // A valid handshake has no expectations, and always gets the whole deadline.
+        let is_faulty = !hello.expect.is_empty() && must_be_refused(&hello.expect);
+        let mut connection = self.connect_as(identity.role)?;
+        let init = scene.frame(FrameType::ClientInit, &hello.init)?;
+        let seen = self.say_hello(&mut connection, &init, "server_challenge", is_faulty);
         let Answer::Accepted(challenge) = &seen.answer else {
             return Ok((connection, seen));
         };
-        let transcript = match server.options.challenge {
-            ChallengeForm::Text => text(&challenge["challenge"]).into(),
-            ChallengeForm::Decoded => base64url::decode(text(&challenge["challenge"]))
-                .ok_or("its challenge is not base64url")?,
-        };
-        let signed = |bytes: &[u8]| base64url::encode(signer.sign(bytes).to_bytes());
+        let members = ["serverNonce", "challenge", "selectedVersion"];
+        scene.variables.extend(members.map(|name| (name.into(), text(&challenge[name]).into())));
         scene.variables.extend([
-            ("serverNonce".into(), text(&challenge["serverNonce"]).into()),
-            ("challengeSignature".into(), signed(&transcript)),
+            ("initFrame".into(), init.value.to_string()),
+            ("challengeFrame".into(), challenge.to_string()),
         ]);
+        let signed = |bytes: &[u8]| base64url::encode(signer.sign(bytes).to_bytes());
+        let signature = signed(&scene.transcript(text(&challenge["challenge"]))?);
+        scene.variables.insert("challengeSignature".into(), signature);
         // Only an edit can read it, and a signature is much of a handshake's cost.
         if !hello.response.is_empty() {
             scene.variables.insert("otherChallengeSignature".into(), signed(nonce().as_bytes()));
@@ -146,6 +165,7 @@ impl Bench<'_> {
             &mut connection,
             &scene.frame(FrameType::ClientResponse, &hello.response)?,
             "server_accept",
+            is_faulty,
         );
         Ok((connection, seen))
     }
@@ -155,9 +175,9 @@ impl Bench<'_> {
         connection: &mut Connection,
         request: &Request,
         next_phase: &str,
+        must_be_refused: bool,
     ) -> Observation {
-        let grants =
-            |frame: &Value| if frame["phase"] == next_phase { Grants::Yes } else { Grants::No };
+        let grants = |frame: &Value| grant_if(frame["phase"] == next_phase);
         let aftermath = if self.tap.looks_closely {
             Aftermath::NextReactionToError
         } else {
@@ -170,35 +190,23 @@ impl Bench<'_> {
                 extra_copies: 0,
                 grants: &grants,
                 may_be_ignored: false,
+                must_be_refused,
                 aftermath,
             },
         )
     }
 
     pub(super) fn reconnect(&mut self, role: Role, with_spare_key: bool) -> Result<(), Stop> {
-        let old = self.take_link(role)?;
+        let mut old = self.take_link(role)?;
+        old.connection.may_be_ended = true;
         self.fenced.insert(role, old);
         let link = if with_spare_key {
-            self.link_with_spare_key(role)
+            self.link_with_spare_key(role)?
         } else {
-            self.open_link(self.stranger(role), None)
-        }?;
+            self.open_link(self.stranger(role), None)?
+        };
         self.links.insert(role, link);
         Ok(())
-    }
-
-    /// Earlier runs may have revoked some of them, which only a handshake shows.
-    fn link_with_spare_key(&mut self, role: Role) -> Result<Link, String> {
-        let server = self.tap.server;
-        for key in &server.cast.agent(self.slot, role).keys[1..] {
-            if server.used_keys.lock().expect("no panic under the lock").insert(key.id.clone())
-                && let Ok(link) =
-                    self.open_link(Identity { key_id: key.id.clone(), ..self.stranger(role) }, None)
-            {
-                return Ok(link);
-            }
-        }
-        Err("this world's spare keys are all revoked; seed the server with a new world".into())
     }
 
     /// Whether someone else has opened a session for one of our Agents.

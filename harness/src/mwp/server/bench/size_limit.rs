@@ -27,7 +27,7 @@ impl Bench<'_> {
         }
         let reason = "the server limits the size of messages, so some long values were not judged";
         let tally = Tally { ruled_out: Some(reason.into()), ..Tally::default() };
-        Played { tally, observation: None }
+        Played { tally, ..Played::default() }
     }
 }
 
@@ -54,5 +54,5 @@ fn valid_and_as_long(seen: &Observation) -> Case {
             })
         }
     };
-    Case { name: "valid-and-as-long".into(), steps: vec![step] }
+    Case::with_steps("valid-and-as-long", vec![step])
 }

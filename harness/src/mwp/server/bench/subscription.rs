@@ -1,5 +1,7 @@
 //! Subscribing a new session, so that receipts arrive.
 
+use std::collections::HashMap;
+
 use super::Bench;
 use super::judge::Patience;
 use super::sessions::Link;
@@ -12,11 +14,14 @@ use crate::mwp::world::Role;
 const LARGEST_SEQUENCE: u64 = (1 << 53) - 1;
 /// A long history may take several deadlines to replay.
 const MOST_CATCH_UPS: usize = 4;
+/// A busy Group may drop more of its history while we search it.
+const MOST_SEARCHES: usize = 3;
 /// Events that break a replay: in a row, and in all.
 const MOST_SKIPS: (usize, usize) = (3, 50);
 
 impl Bench<'_> {
-    /// Subscribes after the sequence `after`, or else after the last Event seen.
+    /// Subscribes after the sequence `after`, or else after the last Event seen, or as near as the
+    /// server's online history allows.
     ///
     /// One Event that the server cannot replay would block its Group for every later check, so it is
     /// reported and skipped.
@@ -28,9 +33,12 @@ impl Bench<'_> {
         let server = self.tap.server;
         let (mut patience, mut catch_ups) = (Patience::default(), 0);
         let (mut refusals, mut in_a_row) = (Vec::new(), 0);
+        let (mut oldest, mut searches) = (HashMap::new(), 0);
         loop {
             let mut link = self.authenticate(identity.clone())?;
-            let before = self.cursors(identity.role, after);
+            let before = self.cursors(identity.role, after, &oldest);
+            let own = before.iter().find(|(id, _)| *id == server.cast.group(self.slot).id);
+            link.replayed_after = own.map_or(0, |(_, cursor)| *cursor);
             let request = scene::subscribe(&before).into();
             let seen = link.connection.barrier(&mut self.tap, Some(&request));
             match &seen.answer {
@@ -40,22 +48,26 @@ impl Bench<'_> {
                         None => Ok(link),
                     };
                 }
-                Answer::Ignored if self.cursors(identity.role, after) == before => {
+                Answer::Ignored if self.cursors(identity.role, after, &oldest) == before => {
                     return Err(server.unanswered("a PING after SUBSCRIBE got no reply".into()));
                 }
                 Answer::Ignored if catch_ups == MOST_CATCH_UPS => {
                     return Err(server.unanswered("the replay after SUBSCRIBE did not end".into()));
                 }
                 Answer::Ignored => catch_ups += 1,
-                answer if answer.code() == Some("CURSOR_TOO_OLD") && after.is_none() => {
-                    after = Some(LARGEST_SEQUENCE)
+                answer if is_too_old(answer) && searches < MOST_SEARCHES => {
+                    searches += 1;
+                    for (group_id, cursor) in before {
+                        let found = self.oldest_cursor(&identity, &group_id, cursor)?;
+                        oldest.insert(group_id, found);
+                    }
                 }
                 answer if patience.waits_out(answer)? => {}
                 answer => {
                     let reached = link.connection.last_sequence;
                     in_a_row = if reached.is_some() { 1 } else { in_a_row + 1 };
                     if identity.role == Role::Spare
-                        || answer.code() == Some("CURSOR_TOO_OLD")
+                        || is_too_old(answer)
                         || in_a_row > MOST_SKIPS.0
                         || refusals.len() == MOST_SKIPS.1
                     {
@@ -73,12 +85,63 @@ impl Bench<'_> {
         }
     }
 
-    fn cursors(&self, role: Role, after: Option<u64>) -> Vec<(String, u64)> {
+    /// The first cursor from `wanted` on that the server can still replay from.
+    ///
+    /// One beyond the end of the history would not do: a server may hold back every Event before it.
+    fn oldest_cursor(
+        &mut self,
+        identity: &Identity,
+        group_id: &str,
+        wanted: u64,
+    ) -> Result<u64, String> {
+        let server = self.tap.server;
+        let newest_seen = server.cursors.lock().expect("no panic under the lock")[group_id];
+        let mut patience = Patience::default();
+        let mut is_gone = |cursor: u64| loop {
+            let request = scene::subscribe(&[(group_id.into(), cursor)]).into();
+            let seen = self
+                .authenticate(identity.clone())?
+                .connection
+                .barrier(&mut self.tap, Some(&request));
+            if !patience.waits_out(&seen.answer)? {
+                return Ok::<_, String>(is_too_old(&seen.answer));
+            }
+        };
+        if !is_gone(wanted)? {
+            return Ok(wanted);
+        }
+        let (mut gone, mut kept, mut stride) = (wanted, newest_seen.max(wanted + 1), 1);
+        while is_gone(kept)? {
+            (gone, kept, stride) = (kept, kept + stride, 2 * stride);
+            if kept > LARGEST_SEQUENCE {
+                return Err(
+                    "a member's SUBSCRIBE got CURSOR_TOO_OLD for every cursor that we tried".into(),
+                );
+            }
+        }
+        while kept - gone > 1 {
+            let middle = gone.midpoint(kept);
+            *(if is_gone(middle)? { &mut gone } else { &mut kept }) = middle;
+        }
+        Ok(kept)
+    }
+
+    fn cursors(
+        &self,
+        role: Role,
+        after: Option<u64>,
+        oldest: &HashMap<String, u64>,
+    ) -> Vec<(String, u64)> {
         let server = self.tap.server;
         let slots = if role == Role::Spare { 0..3 } else { self.slot..self.slot + 1 };
         let mut cursors = server.cursors.lock().expect("no panic under the lock");
         let ids = slots.map(|slot| server.cast.group(slot).id.clone());
-        ids.map(|id| (id.clone(), after.unwrap_or(*cursors.entry(id).or_default()))).collect()
+        let cursor = |id: String| {
+            let wanted = after.unwrap_or(*cursors.entry(id.clone()).or_default());
+            let cursor = wanted.max(oldest.get(&id).copied().unwrap_or(0)).min(LARGEST_SEQUENCE);
+            (id, cursor)
+        };
+        ids.map(cursor).collect()
     }
 
     /// A receipt beyond the `skipped` sequence shows that an Event was there, and moves the cursor past it.
@@ -105,4 +168,8 @@ impl Bench<'_> {
         );
         self.links.remove(&role).ok_or_else(|| "the session ended after a valid Message".into())
     }
+}
+
+fn is_too_old(answer: &Answer) -> bool {
+    answer.code() == Some("CURSOR_TOO_OLD")
 }

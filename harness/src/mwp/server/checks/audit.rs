@@ -66,10 +66,11 @@ fn with_records(
         let (mut tally, mut missing) = (Tally::default(), 0);
         for case in cases {
             let Some(played) = bench.play(case).filter(|_| missing < MOST_MISSING) else { break };
-            let Some(seen) = played
-                .observation
-                .filter(|_| played.tally.cases > 0 && played.tally.findings.is_empty())
-            else {
+            if played.tally.cases == 0 {
+                tally.merge(played.tally);
+                continue;
+            }
+            let Some(seen) = played.observation.filter(|_| played.tally.findings.is_empty()) else {
                 tally.unproven.insert(format!(
                     "{}: it was not refused, so there is no record to read",
                     case.name
@@ -77,9 +78,12 @@ fn with_records(
                 continue;
             };
             // The WebSocket layer or the framing may refuse such a message before verification begins.
-            let is_no_object = !seen.request.value.is_object()
+            let is_of_framing =
+                matches!(seen.answer.code(), Some("PROTOCOL_VIOLATION" | "UNSUPPORTED_VERSION"));
+            let is_no_frame = (is_of_framing || !seen.request.value.is_object())
                 && oracle_stage(server, &seen.request) == Stage::Schema;
-            if is_no_object || str::from_utf8(&seen.request.bytes).is_err() {
+            let is_too_big = seen.close.as_ref().is_some_and(|close| close.code == Some(1009));
+            if is_no_frame || is_too_big || str::from_utf8(&seen.request.bytes).is_err() {
                 continue;
             }
             let lookup = Operation::audit_of(
@@ -87,10 +91,14 @@ fn with_records(
                 &seen.request.bytes,
             );
             // A record may be written just after the error is sent.
-            let reply = deadline::poll(bench.tap.deadline(), || {
+            let pace = &bench.tap.pace;
+            let reply = deadline::poll(pace.owed_by(pace.deadline(), false), || {
                 Some(hook.perform(&lookup))
                     .filter(|reply| !reply.as_ref().is_ok_and(|reply| reply["record"].is_null()))
             });
+            if reply.is_none() {
+                server.health.waited_in_vain();
+            }
             let outcome = reply.unwrap_or(Ok(Value::Null)).and_then(|reply| {
                 let audited = Audited {
                     case,

@@ -1,16 +1,27 @@
 //! Checks that refusals with different causes look alike. Each case is one cause.
 
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
 use serde_json::Value;
 
 use super::Work;
 use crate::engine::collapse::{self, Difference, View};
-use crate::engine::{Finding, Tally};
-use crate::mwp::server::bench::{Bench, Played};
+use crate::engine::{Tally, interrupt};
+use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Step};
+use crate::mwp::server::connection::Connection;
 use crate::mwp::server::expect::Expected;
+use crate::mwp::server::observation::{Evidence, Observation};
 use crate::mwp::world::Role;
 use crate::transport::trace::readable;
 
+const CONNECTION: &str = "connection";
+/// A difference takes several times as long to confirm as none, and the rest most likely share its cause.
+const MOST_FAILING_COMPARISONS: usize = 3;
+const MOST_WATCHED_CONNECTIONS: usize = 16;
+const FIRST_LISTENING: Duration = Duration::from_millis(100);
+const WHY_REFUSED: &str = "A caller can tell why its Command was refused.";
 const PHASE: &str = "handshake step";
 /// Shorter strings of a request are common words, and could mask a server's own.
 const SHORTEST_ECHO: usize = 16;
@@ -24,71 +35,220 @@ pub(super) fn signatures(mut work: Work) -> Tally {
             send.expect = vec![Expected::Rejected];
         }
     }
-    compare(&work, "A caller can tell why its Command was refused.", |_, _| false)
+    compare(&work, Rule { summary: WHY_REFUSED, ..Rule::STRICT })
+}
+
+/// A server may end the session whose key is revoked, which tells its holder little.
+pub(super) fn revocation(work: Work) -> Tally {
+    let only_warns = |difference: &Difference, all: &[Difference]| {
+        let tells_reason = ["error.message", "error.details"]
+            .iter()
+            .any(|field| difference.field.starts_with(field));
+        all.iter().any(|other| other.field == CONNECTION) && !tells_reason
+    };
+    let is_compared = |seen: &Observation| {
+        seen.evidence == Evidence::Refusal
+            && !matches!(seen.answer.code(), Some("AUTH_STALE_SESSION" | "AUTH_REQUIRED"))
+    };
+    compare(&work, Rule { summary: WHY_REFUSED, only_warns, is_compared })
 }
 
 pub(super) fn groups(work: Work) -> Tally {
-    compare(&work, "A caller can tell whether a Group exists.", |_, _| false)
+    compare(&work, Rule { summary: "A caller can tell whether a Group exists.", ..Rule::STRICT })
 }
 
 /// Refusing at another step only warns, and so does whatever else differs beside it outside the error itself.
 pub(super) fn handshakes(work: Work) -> Tally {
-    compare(&work, "A caller can tell why its handshake was refused.", |difference, all| {
+    let only_warns = |difference: &Difference, all: &[Difference]| {
         all.iter().any(|other| other.field == PHASE) && !difference.field.starts_with("error")
-    })
+    };
+    compare(
+        &work,
+        Rule {
+            summary: "A caller can tell why its handshake was refused.",
+            only_warns,
+            ..Rule::STRICT
+        },
+    )
 }
 
-fn compare(
-    work: &Work,
-    summary: &str,
+#[derive(Clone, Copy)]
+struct Rule {
+    summary: &'static str,
+    /// Takes a difference, and all that were found with it.
     only_warns: fn(&Difference, &[Difference]) -> bool,
-) -> Tally {
-    let Work { server, cases, .. } = work;
-    Bench::around(server, work.slot, |bench| {
+    is_compared: fn(&Observation) -> bool,
+}
+
+impl Rule {
+    const STRICT: Self = Self { summary: "", only_warns: |_, _| false, is_compared: |_| true };
+}
+
+/// Causes that must look alike.
+struct Comparison<'a> {
+    cases: Vec<&'a Case>,
+    tally: Tally,
+    /// Connections that were given up while the server could still react on them.
+    watched: Vec<Connection>,
+    /// If it has: at most how long after a request of these cases.
+    reacts_within: Option<Duration>,
+}
+
+/// Observing each cause until nothing more can follow would take minutes. So all are first observed
+/// without waiting, and only a server that then reacts late is observed again with a wait.
+fn compare(work: &Work, rule: Rule) -> Tally {
+    let mut comparisons: Vec<Comparison> = Vec::new();
+    for case in &work.cases {
+        match comparisons.iter_mut().find(|known| known.cases[0].comparison == case.comparison) {
+            Some(known) => known.cases.push(case),
+            None => comparisons.push(Comparison {
+                cases: vec![case],
+                tally: Tally::default(),
+                watched: Vec::new(),
+                reacts_within: None,
+            }),
+        }
+    }
+    Bench::around(work.server, work.slot, |bench| {
         bench.tap.looks_closely = true;
-        let was_known = bench.tap.closes_late;
-        let (mut tally, mut differences) = observe(bench, work);
-        if bench.tap.closes_late && !was_known {
-            // Until we knew, a late close was taken for a connection that stays open.
-            (tally, differences) = observe(bench, work);
+        let mut observer = Observer { bench, work, rule, failing: 0, watched: 0 };
+        for comparison in &mut comparisons {
+            observer.compare(comparison, &comparison.cases.clone());
         }
-        let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
-        for difference in &differences {
-            let pair: [&Case; 2] = difference.pair.map(|cause| &cases[cause]);
-            let finding: Finding =
-                difference.finding(summary, &names).saving(pair[0]).saving(pair[1]);
-            tally.findings.push(if only_warns(difference, &differences) {
-                finding.warning()
-            } else {
-                finding
-            });
+        observer.await_late_reactions(&mut comparisons);
+        for comparison in comparisons.iter_mut().filter(|one| one.tally.findings.is_empty()) {
+            observer.compare_with_waiting(comparison);
         }
-        Tally { cases: tally.cases.min(cases.len() as u64), ..tally }
+        let counted = |Comparison { tally, cases, .. }| Tally {
+            cases: tally.cases.min(cases.len() as u64),
+            ..tally
+        };
+        comparisons.into_iter().map(counted).collect()
     })
 }
 
-fn observe(bench: &mut Bench, work: &Work) -> (Tally, Vec<Difference>) {
-    let session_key = &work.server.cast.agent(work.slot, Role::Worker).keys[0].id;
-    let mut tally = Tally::default();
-    let differences = collapse::compare(work.cases.len(), work.job.seed, |cause| {
-        let case = &work.cases[cause];
-        let played = bench.play(case)?;
+struct Observer<'a, 'b> {
+    bench: &'a mut Bench<'b>,
+    work: &'a Work<'a>,
+    rule: Rule,
+    failing: usize,
+    watched: usize,
+}
+
+impl Observer<'_, '_> {
+    /// `None` if it was not refused as its case expects; `tally` then says why.
+    fn observe(&mut self, case: &Case, tally: &mut Tally) -> Option<Observation> {
+        let played = self.bench.play(case)?;
         let is_clean = played.tally.cases > 0 && played.tally.findings.is_empty();
-        let view = is_clean.then(|| view_of(&played, session_key));
-        if let Some(None) = view {
+        tally.merge(played.tally);
+        let seen = played.observation.filter(|_| is_clean)?;
+        if seen.timed_out {
             tally.unproven.insert(format!(
                 "{}: what followed the refusal could not be seen in time",
                 case.name
             ));
         }
-        tally.merge(played.tally);
-        view.flatten()
-    });
-    (tally, differences)
+        (!seen.timed_out && (self.rule.is_compared)(&seen)).then_some(seen)
+    }
+
+    fn compare(&mut self, comparison: &mut Comparison, cases: &[&Case]) {
+        let Comparison { tally, watched, .. } = comparison;
+        if self.failing >= MOST_FAILING_COMPARISONS {
+            tally.notes.insert(format!("no further causes are compared once {MOST_FAILING_COMPARISONS} comparisons have failed"));
+            return;
+        }
+        if let [case] = cases {
+            return drop(self.observe(case, tally));
+        }
+        let Work { server, job, slot, .. } = self.work;
+        let session_key = &server.cast.agent(*slot, Role::Worker).keys[0].id;
+        let mut is_watched = vec![false; cases.len()];
+        let differences = collapse::compare(cases.len(), job.seed, |cause| {
+            let seen = self.observe(cases[cause], tally)?;
+            if self.watched < MOST_WATCHED_CONNECTIONS
+                && !std::mem::replace(&mut is_watched[cause], true)
+            {
+                self.watched += usize::from(self.bench.spent.is_some());
+                watched.extend(self.bench.spent.take());
+            }
+            Some(view_of(&seen, session_key))
+        });
+        let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
+        for difference in &differences {
+            let pair = difference.pair.map(|cause| cases[cause]);
+            let mut finding =
+                difference.finding(self.rule.summary, &names).saving(pair[0]).saving(pair[1]);
+            if let Some(name) = &cases[0].comparison {
+                finding.case = format!("{name}: {}", finding.case);
+            }
+            let is_warning = (self.rule.only_warns)(difference, &differences);
+            tally.findings.push(if is_warning { finding.warning() } else { finding });
+        }
+        self.failing += usize::from(!tally.findings.is_empty());
+    }
+
+    /// Listens on every connection on which the server may yet react, for one grace period in all.
+    fn await_late_reactions(&mut self, comparisons: &mut [Comparison]) {
+        let (mut shared, end) = (self.bench.take_unsettled(), self.bench.tap.pace.grace());
+        let tap = &mut self.bench.tap;
+        let mut on_shared = tap.pace.reacts_within.take();
+        let mut listen = |connections: &mut Vec<Connection>, within: &mut Option<Duration>| {
+            connections.retain_mut(|connection| connection.look_for_late_reaction(tap));
+            *within = tap.pace.reacts_within.take().max(*within);
+            !connections.is_empty() && within.is_none()
+        };
+        let mut is_waiting = true;
+        while is_waiting && Instant::now() < end && !interrupt::requested() {
+            is_waiting = listen(&mut shared, &mut on_shared);
+            for Comparison { watched, reacts_within, .. } in comparisons.iter_mut() {
+                is_waiting |= listen(watched, reacts_within);
+            }
+        }
+        for comparison in comparisons {
+            comparison.watched.clear();
+            comparison.reacts_within = comparison.reacts_within.max(on_shared);
+        }
+    }
+
+    /// Finds a wait that is long enough for the late reaction, and compares again with it.
+    fn compare_with_waiting(&mut self, comparison: &mut Comparison) {
+        let Some(bound) = comparison.reacts_within.filter(|_| comparison.cases.len() > 1) else {
+            return;
+        };
+        let longest = self.bench.tap.pace.grace_period();
+        let mut period = FIRST_LISTENING;
+        while self.failing < MOST_FAILING_COMPARISONS {
+            let pace = &mut self.bench.tap.pace;
+            (pace.listens_for, pace.reacts_within) = (Some(period), None);
+            let mut by_reaction = BTreeMap::<_, Vec<_>>::new();
+            for &case in &comparison.cases {
+                if let Some(seen) = self.observe(case, &mut comparison.tally) {
+                    by_reaction
+                        .entry((seen.frames.len(), seen.close.is_some()))
+                        .or_default()
+                        .push(case);
+                }
+            }
+            if let Some(delay) = self.bench.tap.pace.reacts_within {
+                self.bench.tap.pace.listens_for =
+                    Some(longest.min(delay * 3 / 2) + FIRST_LISTENING / 2);
+                // Where reactions differ at a glance, two causes of each kind are enough to confirm it.
+                let each = if by_reaction.len() > 1 { 2 } else { usize::MAX };
+                let cases: Vec<_> = by_reaction
+                    .into_values()
+                    .flat_map(|cases| cases.into_iter().take(each))
+                    .collect();
+                return self.compare(comparison, &cases);
+            }
+            if period >= bound.min(longest) {
+                return;
+            }
+            period = longest.min(period * 4);
+        }
+    }
 }
 
-fn view_of(played: &Played, session_key: &str) -> Option<View> {
-    let seen = played.observation.as_ref().filter(|seen| !seen.timed_out)?;
+fn view_of(seen: &Observation, session_key: &str) -> View {
     let mut echoes = vec![("keyId", session_key)];
     identifiers("", &seen.request.value, &mut echoes);
     let mut view = View::masking(echoes).with_times_of(&seen.request.value.to_string());
@@ -100,8 +260,12 @@ fn view_of(played: &Played, session_key: &str) -> Option<View> {
             None => view.set(&format!("frame {} (raw)", index + 1), &readable(&frame.bytes)),
         }
     }
+    // A SUBSCRIBE is the one request that other Events than its receipt can answer.
+    if seen.request.value["groups"].as_array().is_some_and(|groups| groups.len() > 1) {
+        view.set("replay", if seen.has_events { "Events come" } else { "no Event comes" });
+    }
     view.set(
-        "connection",
+        CONNECTION,
         &match &seen.close {
             None => "stays open".into(),
             Some(close) => close.code.map_or("ends without a Close frame".into(), |code| {
@@ -109,7 +273,7 @@ fn view_of(played: &Played, session_key: &str) -> Option<View> {
             }),
         },
     );
-    Some(view)
+    view
 }
 
 /// Each long string of a request, with the name of its member.

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 
 use super::Work;
+use super::late_faults::{LATE, Late};
 use crate::engine::generate::{Generated, generate};
 use crate::engine::{Finding, Tally};
 use crate::json_cases::shrink::shorter;
@@ -16,65 +17,7 @@ use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Frame, FrameType, Hello, Send, Step};
 use crate::mwp::server::expect::Expected;
 use crate::mwp::strategies::constraints::{self, CLIENT_FRAMES, Probe};
-use crate::mwp::strategies::{self, Audience::Server, Recipe, Region};
-
-/// A fault that shows only once a Command has been verified. Among several, any one's code is right.
-#[derive(Debug)]
-struct Late {
-    name: &'static str,
-    codes: &'static [&'static str],
-    region: Region,
-    apply: fn(&mut Vec<Step>, &mut Send),
-}
-
-static LATE: [Late; 5] = [
-    Late {
-        name: "stale-time",
-        codes: &["AUTH_INVALID_SIGNATURE"],
-        region: Region::Signing,
-        apply: |_, send| with(send, "issuedAt", "${stale}"),
-    },
-    Late {
-        name: "old-session-epoch",
-        codes: &["AUTH_STALE_SESSION"],
-        region: Region::Envelope,
-        apply: |before, send| {
-            before.push(Step::Connect { role: send.role, with_spare_key: false });
-            with(send, "sessionEpoch", "${sessionEpoch-1}");
-        },
-    },
-    Late {
-        name: "old-membership-epoch",
-        codes: &["MEMBERSHIP_STALE"],
-        region: Region::Envelope,
-        apply: |_, send| with(send, "membershipEpoch", "${membershipEpoch-1}"),
-    },
-    Late {
-        name: "foreign-group",
-        codes: &["MEMBERSHIP_REQUIRED", "GROUP_NOT_FOUND", "AUTH_FORBIDDEN"],
-        region: Region::Envelope,
-        apply: |_, send| {
-            with(send, "groupId", "${foreignGroupId}");
-            with(send, "conversationId", "${foreignGroupId}:mission");
-        },
-    },
-    Late {
-        name: "critical-extension",
-        codes: &["UNKNOWN_CRITICAL_EXTENSION"],
-        region: Region::Extensions,
-        apply: |_, send| {
-            send.edits.push(Edit::Set {
-                on: Target::Content,
-                path: "/extensions/urn:wirefault:unknown-profile".into(),
-                value: r#"{"version":"1.0.0","critical":true,"data":{}}"#.into(),
-            })
-        },
-    },
-];
-
-fn with(send: &mut Send, variable: &str, value: &str) {
-    send.with.insert(variable.into(), value.into());
-}
+use crate::mwp::strategies::{self, Audience::Server, Recipe};
 
 #[derive(Clone, Debug)]
 struct Command {
@@ -96,10 +39,15 @@ impl Command {
             let codes = self.late.iter().flat_map(|late| late.codes);
             send.expect = codes.map(|code| Expected::code(code)).collect();
         }
+        if fault.stage > Stage::Schema {
+            let early = self.late.iter().filter(|late| late.may_come_early);
+            send.tolerate =
+                early.flat_map(|late| late.codes).map(|code| Expected::code(code)).collect();
+        }
         steps.push(Step::Send(send));
         let own = (self.late.is_empty() || !self.recipe.is_plain()).then_some(fault.name.as_str());
         let names: Vec<_> = own.into_iter().chain(self.late.iter().map(|late| late.name)).collect();
-        (Case { name: names.join(" + "), steps }, fault.stage)
+        (Case::with_steps(names.join(" + "), steps), fault.stage)
     }
 }
 
@@ -185,7 +133,7 @@ fn case_of_probe(probe: &Probe) -> (Case, Stage) {
     let stage = if probe.is_valid { Stage::Complete } else { Stage::Schema };
     let Send { mut expect, mut edits, .. } =
         Send::stopping_at(stage, probe.edits(|_| Target::Frame));
-    if probe.path.ends_with("/protocolVersion") || probe.path == "/supportedVersions" {
+    if probe.path == "/supportedVersions" {
         expect.push(Expected::code("UNSUPPORTED_VERSION"));
     }
     let frame = |frame_type, edits, expect| {
@@ -205,7 +153,7 @@ fn case_of_probe(probe: &Probe) -> (Case, Stage) {
             Step::Send(Send { expect, ..Send::stopping_at(stage, edits) })
         }
     };
-    (Case { name: probe.name(), steps: vec![step] }, stage)
+    (Case::with_steps(probe.name(), vec![step]), stage)
 }
 
 /// What changes the Command is signed with it, so that the schema is its only fault.

@@ -6,6 +6,7 @@ use super::Work;
 use crate::engine::{Finding, Tally};
 use crate::mwp::frames::text;
 use crate::mwp::server::bench::Bench;
+use crate::mwp::server::frame_rules::strings_by_pointer;
 use crate::mwp::server::target::FOREIGN_GROUP;
 use crate::transport::deadline;
 use crate::transport::trace::readable;
@@ -49,14 +50,16 @@ pub(super) fn scan(work: Work) -> Tally {
             .filter(|name| !name.ends_with(FOREIGN_GROUP))
             .for_each(|name| report(name, line));
     }
-    // Its signature and its content together: either alone may be a mere reference.
+    // Its signature and its payload together: either alone may be a mere reference.
     let whole = String::from_utf8_lossy(&log);
     for command in &commands {
-        let [signature, content] =
-            [&command["signature"]["value"], &command["payload"]["content"]].map(text);
-        if let Some(line) = whole.lines().find(|line| {
-            !signature.is_empty() && line.contains(signature) && whole.contains(content)
-        }) {
+        let signature = text(&command["signature"]["value"]);
+        let payload = strings_by_pointer(&command["payload"]);
+        let has_payload =
+            !payload.is_empty() && payload.iter().all(|(_, text)| whole.contains(text));
+        let has_both =
+            |line: &&str| has_payload && !signature.is_empty() && line.contains(signature);
+        if let Some(line) = whole.lines().find(has_both) {
             report("a whole signed document", line.as_bytes());
         }
     }

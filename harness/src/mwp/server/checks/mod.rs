@@ -1,12 +1,17 @@
 //! The suite's checks: what each needs from the server, and how it is run.
 
 mod audit;
+mod challenge;
 mod collapse;
 mod core_list;
 mod generated;
+mod group_cases;
+mod late_faults;
 mod logs;
+mod metrics;
 mod model;
 mod optional_list;
+mod refusals;
 mod timing;
 mod tls;
 
@@ -30,6 +35,9 @@ pub(super) mod ids {
     pub const RECEIPT_CONTEXT: &str = "mwp/receipt/context";
     pub const RECEIPT_REPLAY: &str = "mwp/receipt/replay";
     pub const LEAK_SECRETS: &str = "mwp/leak/secrets";
+    pub const LEAK_MISDIRECTED: &str = "mwp/leak/misdirected";
+    pub const REFUSAL_SEQUENCE: &str = "mwp/refusal/sequence";
+    pub const TRANSPORT_FRAMES: &str = "mwp/transport/frames";
     pub const LEAK_EXCEPTIONS: &str = "mwp/leak/exceptions";
 }
 
@@ -49,6 +57,8 @@ struct Entry {
     check: Check,
     /// The faults of the catalogue that are cases of this check, beside those in `vectors/errors/mwp`.
     faults: fn(&Fault) -> bool,
+    /// Further cases, which are too many combinations to write out.
+    combined: fn() -> Vec<Case>,
     method: fn(Work) -> Tally,
     /// For checks that run alone and need a Group of the spare Agent.
     slot: Option<usize>,
@@ -57,11 +67,22 @@ struct Entry {
 
 impl Entry {
     const fn new(check: Check) -> Self {
-        Self { check, faults: |_| false, method: each_case, slot: None, needs_world: true }
+        Self {
+            check,
+            faults: |_| false,
+            combined: Vec::new,
+            method: each_case,
+            slot: None,
+            needs_world: true,
+        }
     }
 
     const fn with_faults(self, faults: fn(&Fault) -> bool) -> Self {
         Self { faults, ..self }
+    }
+
+    const fn with_cases(self, combined: fn() -> Vec<Case>) -> Self {
+        Self { combined, ..self }
     }
 
     const fn by(self, method: fn(Work) -> Tally) -> Self {
@@ -81,7 +102,7 @@ impl Entry {
             .iter()
             .filter(|fault| fault.live && (self.faults)(fault))
             .map(Case::from_fault);
-        from_catalogue.chain(CASES.of(self.check.id)).collect()
+        from_catalogue.chain(CASES.of(self.check.id)).chain((self.combined)()).collect()
     }
 }
 
@@ -113,6 +134,10 @@ pub(super) fn not_offered(server: &Server, check: &Check) -> Option<String> {
         "observability" => unless(
             server.target.process.is_some(),
             "needs a server started with `-- COMMAND`, whose output we see",
+        ),
+        "metrics" => unless(
+            server.options.metrics.is_some(),
+            "needs the URL of its Prometheus metrics as `metrics`",
         ),
         "timing" => {
             unless(server.settings.allows("timing") || requires("timing"), "opt-in: --allow timing")
@@ -199,6 +224,45 @@ mod tests {
                 "{}",
                 file.path().display()
             );
+        }
+    }
+
+    #[test]
+    fn every_combined_case_would_pass_as_a_saved_failure() {
+        for entry in entries() {
+            let cases = (entry.combined)();
+            let file =
+                serde_json::json!({"format": 1, "suite": "mwp", "check": "", "cases": cases});
+            assert_eq!(case::check_file("", &file.to_string()), Ok(()), "{}", entry.check.id);
+        }
+    }
+
+    /// The members that a client's frames may leave out, each with its definition.
+    fn optional_members() -> Vec<(String, String)> {
+        let schema: serde_json::Value =
+            serde_json::from_str(include_str!("../../../../../schemas/mwp-wire.schema.json"))
+                .unwrap();
+        let definitions = "hello-client-init hello-client-response subscribe-frame subscription attention \
+            ack-frame acknowledgement ping-frame presence-record capacity availability capability \
+            command-frame command signature extension";
+        let of = |name: &str| {
+            let definition = &schema["$defs"][name];
+            let required = definition["required"].as_array().cloned().unwrap_or_default();
+            let members = definition["properties"].as_object().unwrap().keys();
+            let optional = members.filter(|member| !required.contains(&member.as_str().into()));
+            optional.map(|member| (name.to_owned(), member.clone())).collect::<Vec<_>>()
+        };
+        definitions.split_whitespace().flat_map(of).collect()
+    }
+
+    #[test]
+    fn every_optional_member_of_every_frame_is_sent_where_it_must_be_accepted() {
+        let cases = serde_json::json!(CASES.of("mwp/accept/optional")).to_string();
+        let always_sent = ["groupId", "sessionEpoch", "membershipEpoch"];
+        for (definition, member) in optional_members() {
+            let spellings = [format!("/{member}\""), format!("{member}\\\":")];
+            let is_sent = spellings.iter().any(|spelling| cases.contains(spelling));
+            assert!(is_sent || always_sent.contains(&member.as_str()), "{definition}/{member}");
         }
     }
 

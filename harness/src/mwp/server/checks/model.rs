@@ -200,7 +200,7 @@ impl Sequence {
             .into_iter()
             .map(|(turn, steps)| (format!("{:?}", turn.what), steps))
             .unzip();
-        Case { name: names.join(", "), steps: steps.concat() }
+        Case::with_steps(names.join(", "), steps.concat())
     }
 }
 

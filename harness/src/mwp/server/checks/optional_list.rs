@@ -1,7 +1,7 @@
 //! The profiles that a server may offer beyond `core`.
 
 use super::core_list::{CLASSIFY, PROTECTED, stops_at};
-use super::{Entry, audit, collapse, logs, timing, tls};
+use super::{Entry, audit, collapse, logs, metrics, refusals, timing, tls};
 use crate::engine::{Check, Schedule};
 use crate::mwp::oracle::Stage;
 
@@ -23,17 +23,26 @@ pub(super) static ENTRIES: &[Entry] = &[
         "A Worker who authorizes or offers work, or changes a Membership, gets AUTH_FORBIDDEN.",
         "Check the actor's role after verification, and refuse with AUTH_FORBIDDEN.")),
     shared("work", Check::must("mwp/work/revision", &["MWP-EVT-007", CLASSIFY],
-        "A Command on a WorkItem or Membership with a wrong `expectedRevision` gets REVISION_CONFLICT.",
+        "A Command on a WorkItem or Membership is accepted with the right `expectedRevision`, and gets REVISION_CONFLICT with any other.",
         "Compare `expectedRevision` in every Command that changes structured state.")),
     shared("work", Check::must("mwp/work/ownership", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
         "An owner with an old Ownership Epoch gets WORK_STALE_OWNERSHIP, and the loser of an offer cannot take the WorkItem.",
         "Compare the Ownership Epoch on every Command that executes work, and end an offer once it is accepted.")),
     shared("work", Check::must("mwp/work/lapsed-owner", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
         "An Agent whose ownership ran out cannot act on a WorkItem that another now owns.",
-        "Compare the actor with the current owner on every Command that executes work.")),
-    shared("work", Check::must("mwp/work/lease", &["MWP-WRK-013", CLASSIFY],
-        "A Command under an expired or earlier Execution Lease gets WORK_LEASE_EXPIRED.",
-        "Compare the Lease ID, and check its expiry, on every Command that cites one.")),
+        "Compare the actor with the current owner on every Command that executes work.").unless_ruled_out()),
+    shared("work", Check::must("mwp/work/lease", &["MWP-WRK-013", "MWP-WRK-014", CLASSIFY],
+        "A Command under an expired or earlier Execution Lease gets WORK_LEASE_EXPIRED, and a new session revokes the lease.",
+        "Compare the Lease ID and its expiry on every Command that cites one, and revoke an Agent's leases when it reconnects.")),
+    shared("work", Check::must("mwp/work/offer", &["MWP-WRK-003", "MWP-WRK-004", "MWP-EXT-004"],
+        "Accepting an offer that has expired gets WORK_OFFER_EXPIRED.",
+        "Compare the offer's expiry with the time of acceptance.").unless_ruled_out()),
+    shared("work", Check::must("mwp/work/transitions", &["MWP-WRK-003", "MWP-EXT-004"],
+        "A Command that the WorkItem's state does not permit gets INVALID_STATE_TRANSITION.",
+        "Look every transition up in the table of section 10.2.")),
+    shared("work", Check::must("mwp/refusal/work", &["MWP-EVT-004", "MWP-EVT-007"],
+        "A refused Command leaves its WorkItem as it was.",
+        "Change a WorkItem only after every check has passed, or roll the change back.")).with_cases(refusals::work_cases),
     shared("audit", Check::must("mwp/audit/record", &["MWP-SDV-018", "MWP-SDV-016"],
         "After each failed verification, the audit record holds the first failing stage and a specific reason.",
         "Write the record where verification stops, with the semantic stage rather than the place in your code."))
@@ -61,7 +70,7 @@ pub(super) static ENTRIES: &[Entry] = &[
         "Record nothing under an Action ID until its Command is accepted.").unless_ruled_out()),
     alone("admission", Check::must("mwp/admission/revocation", &["MWP-SDV-014", "MWP-SDV-018"],
         "A key that is revoked during a connection stops working at once, and looks like any refused signature.",
-        "Resolve the key against current Registry evidence for every Command.")).by(collapse::signatures).in_slot(1),
+        "Resolve the key against current Registry evidence for every Command.")).by(collapse::revocation).in_slot(1),
     alone("admission", Check::must("mwp/admission/backdating", &["MWP-ADM-010", "MWP-ADM-012"],
         "A Command backdated to before its key was revoked gets AUTH_INVALID_SIGNATURE.",
         "Check the key's interval at the trusted acceptance time as well as at `issuedAt`.")).in_slot(1),
@@ -77,6 +86,12 @@ pub(super) static ENTRIES: &[Entry] = &[
     shared("observability", Check::should("mwp/observability/logs", &[NOTE],
         "The server's output holds no token, key or whole signed document.",
         "Log stable IDs and hashes instead.").scheduled(Schedule::Last)).by(logs::scan),
+    alone("metrics", Check::should("mwp/metrics/labels", &[NOTE],
+        "No metric's label holds an identifier or hash that a refused caller chose.",
+        "Label refusals by their public code, and keep identifiers for logs and exemplars.")).by(metrics::labels),
+    alone("metrics", Check::should("mwp/metrics/series", &[NOTE],
+        "Repeating the same refusals adds no series to any metric.",
+        "Give every label a closed set of values.")).with_cases(metrics::series_cases).by(metrics::series),
     alone("timing", Check::should("mwp/timing/refusals", &["MWP-SDV-018"],
         "No gap in response time is found between refusals whose cause a sender cannot know.",
         "Do the same work on every path, for example by verifying against a decoy key.")).by(timing::compare),

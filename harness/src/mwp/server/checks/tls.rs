@@ -28,13 +28,8 @@ pub(super) fn version(work: Work) -> Tally {
                 "no TLS 1.3",
             );
             // The check takes no cases, but a file to replay needs one.
-            let any_case = Case {
-                name: job.check.id.into(),
-                steps: vec![Step::Hello(Hello {
-                    expect: vec![Expected::Accepted],
-                    ..Hello::default()
-                })],
-            };
+            let hello = Hello { expect: vec![Expected::Accepted], ..Hello::default() };
+            let any_case = Case::with_steps(job.check.id, vec![Step::Hello(hello)]);
             tally.add(
                 finding
                     .exchange("a TLS 1.3 ClientHello", cause, "a TLS 1.3 connection")

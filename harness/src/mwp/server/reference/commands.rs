@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::session::Conversation;
 use super::{Core, State};
 use crate::json::Json;
-use crate::mwp::authority::{Cause, Receipt, Refusal, Request, Session};
+use crate::mwp::authority::{Cause, Refusal, Request, Session};
 use crate::mwp::frames::{fresh_id, integer, text};
 use crate::mwp::oracle::stages;
 
@@ -28,6 +28,10 @@ const SKIPPED_RULES: &[(&str, Cause)] = &[
     ("critical-ignored", Cause::CriticalExtension),
     ("ownership-epoch-unchecked", Cause::StaleOwnership),
     ("lease-unchecked", Cause::LeaseExpired),
+    ("offer-expiry-unchecked", Cause::OfferExpired),
+    ("work-state-unchecked", Cause::InvalidTransition),
+    ("second-acceptance-wins", Cause::AlreadyOwned),
+    ("second-acceptance-wins", Cause::InvalidTransition),
 ];
 
 impl Conversation {
@@ -46,6 +50,17 @@ impl Conversation {
         }
         if core.has("authorizes-first") {
             core.state().authority.check_access(&session.agent_id, text(&command["groupId"]))?;
+        }
+        let mut extensions =
+            command["extensions"].as_object().into_iter().flat_map(|all| all.values());
+        if core.has("extensions-before-signature") && extensions.any(|one| one["critical"] == true)
+        {
+            return Err(Cause::CriticalExtension.because("no extension is supported"));
+        }
+        if core.has("sends-limit-notices") && command["kind"] == "message.post" {
+            let mut notice = Cause::RateLimit.error_frame(&Value::Null);
+            notice["error"]["retryAfterMs"] = 1.into();
+            self.say(notice);
         }
         let verified = core.verify(document);
         let mut waived: Vec<_> = SKIPPED_RULES
@@ -75,8 +90,14 @@ impl Conversation {
             core.after_refusal(&mut state, &request, refusal);
         }
         let receipt = outcome?;
-        let frame = state.authority.groups[&receipt.group_id].event_frame(receipt.sequence);
+        let mut frame = state.authority.groups[&receipt.group_id].event_frame(receipt.sequence);
         drop(state);
+        if receipt.is_repeat && core.has("retry-unanswered") {
+            return Ok(());
+        }
+        if receipt.is_repeat && core.has("retry-gets-new-receipt") {
+            frame["event"]["eventId"] = fresh_id().into();
+        }
         // A subscriber gets a new receipt with the Group's other Events.
         if receipt.is_repeat || !self.cursors.contains_key(&receipt.group_id) {
             self.say_event(frame);
@@ -105,42 +126,11 @@ impl Core {
         if self.has("compares-bytes") {
             request.fingerprint = stages::sha256_id(&document.to_bytes());
         }
+        if self.has("session-in-fingerprint") {
+            request.fingerprint += &request.session.token;
+        }
         if self.has("compares-payload-only") {
             request.fingerprint = request.command["payload"].to_string();
-        }
-    }
-
-    fn perform(&self, state: &mut State, request: &Request) -> Result<Receipt, Refusal> {
-        let command = request.command;
-        let has_extensions =
-            command["extensions"].as_object().is_some_and(|extensions| !extensions.is_empty());
-        if self.has("noncritical-refused") && has_extensions {
-            return Err(Cause::CriticalExtension.because("there is an extension"));
-        }
-        let receipt = state.authority.perform(request)?;
-        if self.has("several-events") && !receipt.is_repeat {
-            state.authority.append(command, "ext.wirefault.index.updated", json!({}));
-        }
-        Ok(receipt)
-    }
-
-    fn after_refusal(&self, state: &mut State, request: &Request, refusal: &Refusal) {
-        let (authority, command) = (&mut state.authority, request.command);
-        if !authority.groups.contains_key(text(&command["groupId"])) {
-            return;
-        }
-        let is_late_check =
-            matches!(refusal.cause, Cause::CriticalExtension | Cause::StaleMembership);
-        let is_pressure = matches!(refusal.cause, Cause::RateLimit | Cause::Backpressure);
-        if self.has("applies-before-checking") && is_late_check
-            || self.has("queues-under-pressure") && is_pressure
-        {
-            authority.append(command, "message.posted", json!({}));
-        }
-        if self.has("refusal-burns-action-id")
-            && let Some(other) = authority.receipts.values().next().cloned()
-        {
-            authority.receipts.entry(request.identity.clone()).or_insert(other);
         }
     }
 

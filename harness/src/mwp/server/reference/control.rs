@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::Core;
+use super::{Core, registry_of};
 use crate::json::Json;
 use crate::mwp::authority::{Cause, Refusal, Session};
 use crate::mwp::frames::VERSION;
 use crate::mwp::oracle::{Stage, Timestamp, stages};
 use crate::mwp::server::hook::Operation;
+use crate::mwp::world::Key;
 
 const KEPT_RECORDS: usize = 1024;
 
@@ -86,6 +87,9 @@ impl Core {
             Operation::Hello => {
                 reply["ops"] =
                     json!(["audit", "fail", "restore", "revoke-key", "advance-epoch", "pressure"]);
+                if !self.has("fixed-keys") {
+                    reply["ops"].as_array_mut().expect("a list").push("register-key".into());
+                }
                 reply["failures"] = json!([
                     "admission-unavailable",
                     "admission-indeterminate",
@@ -111,6 +115,15 @@ impl Core {
             }
             Operation::RevokeKey { key_id } => {
                 state.revoked.entry(key_id).or_insert_with(Timestamp::now);
+            }
+            Operation::RegisterKey { agent_id, key_id, public_key, valid_from } => {
+                let mut world = state.enrolled.clone();
+                let agent = world.agents.iter_mut().find(|agent| agent.id == agent_id);
+                let key =
+                    Key { id: key_id, public_key, valid_from, valid_until: None, revoked_at: None };
+                agent.ok_or("there is no such Agent")?.keys.push(key);
+                *self.registry.write().expect("no panic under the lock") = registry_of(&world)?;
+                state.enrolled = world;
             }
             Operation::AdvanceEpoch { group_id, agent_id } => {
                 let group = state.authority.groups.get_mut(&group_id);
@@ -149,6 +162,13 @@ mod tests {
         let bearer = format!("Bearer {}", world.control_token.expose());
         let (group_id, agent_id) =
             (world.groups[0].id.clone(), world.groups[0].coordinator_id.clone());
+        let key = Cast::generate().world.agents.remove(0).keys.remove(0);
+        let registration = Operation::RegisterKey {
+            agent_id: agent_id.clone(),
+            key_id: key.id,
+            public_key: key.public_key,
+            valid_from: key.valid_from,
+        };
         let core = Core::new(world, &Default::default()).unwrap();
         core.record(
             &Cause::Verification(Stage::Parse).because("cut short"),
@@ -163,6 +183,7 @@ mod tests {
             (Operation::RevokeKey { key_id: "urn:k".into() }, "ok"),
             (Operation::AdvanceEpoch { group_id: group_id.clone(), agent_id }, "membershipEpoch"),
             (Operation::Pressure { group_id, code: "BACKPRESSURE".into(), milliseconds: 1 }, "ok"),
+            (registration, "ok"),
             (Operation::Restore, "ok"),
         ] {
             let request = json!(operation);

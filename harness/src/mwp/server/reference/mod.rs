@@ -6,14 +6,18 @@
 mod commands;
 mod control;
 mod defects;
+mod handshake;
+mod metrics;
 mod rare;
 mod replies;
 mod serve;
 mod session;
+mod subscriptions;
+mod transitions;
 mod verify;
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::time::Instant;
 
 use serde_json::Value;
@@ -57,7 +61,7 @@ impl Connection {
 
 struct Core {
     world: World,
-    registry: Registry,
+    registry: RwLock<Arc<Registry>>,
     quirks: Quirks,
     state: Mutex<State>,
 }
@@ -75,12 +79,20 @@ struct State {
     rates: HashMap<String, (Instant, u8)>,
     /// The actions whose connections have sent nothing since, for the defect that forgets them.
     undelivered: HashSet<String>,
+    /// The world with the keys that the hook has registered.
+    enrolled: World,
+    /// The actions that have receipts, the latest first, for the defect that keeps only a few.
+    recent: VecDeque<String>,
+    /// Every error, for the defect that sends them to everyone.
+    broadcast: Vec<Value>,
+    challenges: u64,
+    /// How many requests were refused, by the labels of their series.
+    refusals: BTreeMap<String, u64>,
 }
 
 impl Core {
     fn new(world: World, options: &ServeOptions) -> Result<Arc<Self>, Error> {
-        let registry = Registry::from_json(&world.registry().into())
-            .map_err(|rejection| Error::new(format!("the world's keys: {}", rejection.reason)))?;
+        let registry = RwLock::new(registry_of(&world).map_err(Error::new)?);
         let state = State {
             authority: Authority::new(&world),
             audit: VecDeque::new(),
@@ -89,6 +101,11 @@ impl Core {
             pressure: HashMap::new(),
             rates: HashMap::new(),
             undelivered: HashSet::new(),
+            enrolled: world.clone(),
+            recent: VecDeque::new(),
+            broadcast: Vec::new(),
+            challenges: 0,
+            refusals: BTreeMap::new(),
         };
         let quirks = Quirks::new(&REFERENCE, options);
         Ok(Arc::new(Self { world, registry, quirks, state: Mutex::new(state) }))
@@ -98,7 +115,17 @@ impl Core {
         self.quirks.has(quirk)
     }
 
+    fn registry(&self) -> Arc<Registry> {
+        Arc::clone(&self.registry.read().expect("no panic under the lock"))
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("no panic under the lock")
     }
+}
+
+fn registry_of(world: &World) -> Result<Arc<Registry>, String> {
+    Registry::from_json(&world.registry().into())
+        .map(Arc::new)
+        .map_err(|rejection| format!("the world's keys: {}", rejection.reason))
 }

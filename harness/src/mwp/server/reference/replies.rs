@@ -1,5 +1,7 @@
 //! From a refusal to what the caller sees.
 
+use std::time::{Duration, Instant};
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
@@ -10,7 +12,10 @@ use crate::mwp::frames::{self, text};
 use crate::mwp::oracle::Stage;
 use crate::transport::listener::Outgoing;
 
-/// Defects that give a cause the code of another.
+/// Of whatever a defect or variant does late.
+pub(super) const DELAY: Duration = Duration::from_millis(50);
+
+/// Defects and variants that give a cause the code of another.
 const WRONG_CODES: &[(&str, Cause, &str)] = &[
     ("parse-as-schema", Cause::Verification(Stage::Parse), "SCHEMA_VALIDATION_FAILED"),
     ("schema-as-invalid-command", Cause::Verification(Stage::Schema), "INVALID_COMMAND"),
@@ -25,6 +30,9 @@ const WRONG_CODES: &[(&str, Cause, &str)] = &[
     ("stale-session-as-signature", Cause::StaleSession, "AUTH_INVALID_SIGNATURE"),
     ("stale-coordinator-as-forbidden", Cause::StaleCoordinator, "AUTH_FORBIDDEN"),
     ("group-existence-in-code", Cause::NotMember, "MEMBERSHIP_REQUIRED"),
+    ("handshake-refused-as-required", Cause::Handshake, "AUTH_REQUIRED"),
+    ("expired-offer-as-lease", Cause::OfferExpired, "WORK_LEASE_EXPIRED"),
+    ("transition-as-invalid-command", Cause::InvalidTransition, "INVALID_COMMAND"),
     ("limit-needs-approval", Cause::RateLimit, "APPROVAL_REQUIRED"),
 ];
 
@@ -44,6 +52,12 @@ impl Conversation {
         if core.has("relates-to-itself") {
             frame["error"]["relatedFrameId"] = frame["frameId"].clone();
         }
+        if core.has("answers-another-action") && cause == Cause::Forbidden {
+            frame = cause.error_frame(&json!({"command": {"actionId": frames::fresh_id()}}));
+        }
+        if core.has("errors-to-everyone") {
+            core.state().broadcast.push(frame.clone());
+        }
         let mut written = frame.to_string();
         let is_of_key = cause == Cause::Verification(Stage::KeyResolution);
         if is_of_key && core.has("member-order-by-cause") {
@@ -60,8 +74,17 @@ impl Conversation {
                 1008,
                 refusal.reason.chars().filter(char::is_ascii).take(100).collect(),
             ));
+        } else if core.has("long-close-reason") {
+            self.outbox.push(Outgoing::Close(1008, "refused ".repeat(25)));
+        } else if core.has("reserved-close-code") {
+            self.outbox.push(Outgoing::Close(1006, String::new()));
         } else if core.has("closes-after-errors") || is_of_key && core.has("hangs-up-on-bad-key") {
             self.outbox.push(Outgoing::Drop);
+        } else if core.has("closes-late")
+            || core.has("closes-late-on-revoked-key") && refusal.reason.contains("revoked")
+        {
+            let close = Outgoing::Close(1002, "Protocol violation".into());
+            self.delayed.get_or_insert((Instant::now() + DELAY, close));
         }
     }
 
@@ -70,6 +93,11 @@ impl Conversation {
         if let Some(wait) = refusal.retry_after.filter(|_| !core.has("no-retry-guidance")) {
             error["retryAfterMs"] =
                 json!(if core.has("guidance-too-short") { 1 } else { wait.as_millis() as u64 + 1 });
+        }
+        if let Some(current) =
+            refusal.current_revision.filter(|_| !core.has("hides-current-revision"))
+        {
+            error["currentRevision"] = current.into();
         }
         for (_, _, code) in WRONG_CODES
             .iter()
@@ -103,6 +131,7 @@ impl Conversation {
         }
         if cause.code() == "AUTH_INVALID_SIGNATURE" && core.has("bad-signature-retryable")
             || cause == Cause::Revision && core.has("conflict-retryable")
+            || cause == Cause::StaleMembership && core.has("stale-epoch-retryable")
         {
             error["retryable"] = true.into();
         }

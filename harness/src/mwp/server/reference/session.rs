@@ -1,18 +1,19 @@
-//! One connection: frames in, the handshake, subscriptions, frames out.
+//! One connection: frames in, frames out.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Core;
 use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
-use crate::mwp::frames::{self, VERSION, integer, text};
+use crate::mwp::frames::{self, VERSION, text};
 use crate::mwp::oracle::Stage;
 use crate::transport::listener::{Outgoing, Peer};
 
-enum Phase {
+pub(super) enum Phase {
     Opening,
     Challenged(Box<Challenge>),
     Open(Session),
@@ -20,16 +21,23 @@ enum Phase {
 
 pub(super) struct Conversation {
     pub core: Arc<Core>,
-    phase: Phase,
+    pub phase: Phase,
+    /// The key that opened the session.
+    pub key_id: String,
     /// The last sequence sent, by subscribed Group.
     pub cursors: BTreeMap<String, usize>,
     pub outbox: Vec<Outgoing>,
+    /// What goes out later, and when.
+    pub delayed: Option<(Instant, Outgoing)>,
     /// For the defect that never recovers from an error.
     pub has_refused: bool,
     /// The last action, for the defect that forgets undelivered receipts.
     pub last_action: Option<String>,
     /// The Membership Epochs that were current when the session began, for the defect that keeps using them.
     pub first_epochs: BTreeMap<String, u64>,
+    /// How many of everyone's errors it has passed on, for the defect that does.
+    pub broadcast: usize,
+    has_announced_fencing: bool,
 }
 
 impl Peer for Conversation {
@@ -49,37 +57,58 @@ impl Peer for Conversation {
         {
             self.say(frames::ping());
         }
+        if let Some(close) = self.closing() {
+            return vec![close];
+        }
+        self.pass_on_errors();
         self.confirm_delivery();
         let parsed = self.core.parse(bytes, binary);
         let request = parsed.as_ref().map_or(Value::Null, Json::to_value);
         if let Err(refusal) = parsed.and_then(|frame| self.dispatch(&frame, &request)) {
             self.core.record(&refusal, bytes, &request, self.session());
+            self.core.count(&refusal, &request);
             self.refuse(&refusal, &request);
         }
         self.idle()
     }
 
+    fn refuse_invalid_text(&mut self) -> Outgoing {
+        if self.core.has("drops-bad-text") {
+            return Outgoing::Drop;
+        }
+        Outgoing::Close(
+            if self.core.has("bad-text-as-protocol-error") { 1002 } else { 1007 },
+            String::new(),
+        )
+    }
+
     fn idle(&mut self) -> Vec<Outgoing> {
         self.deliver_events();
-        if self.core.has("closes-fenced")
-            && self.session().is_some_and(|session| self.core.state().authority.is_fenced(session))
-        {
-            return vec![Outgoing::Close(1008, "replaced".into())];
+        if self.core.has("announces-fencing") && self.is_fenced() && !self.has_announced_fencing {
+            self.has_announced_fencing = true;
+            self.say(Cause::StaleSession.error_frame(&Value::Null));
         }
+        let due = self.delayed.take_if(|(time, _)| *time <= Instant::now());
+        self.outbox.extend(due.map(|(_, outgoing)| outgoing).into_iter().chain(self.closing()));
         std::mem::take(&mut self.outbox)
     }
 }
 
 impl Conversation {
     pub fn new(core: Arc<Core>) -> Self {
+        let broadcast = core.state().broadcast.len();
         Self {
             core,
             phase: Phase::Opening,
+            key_id: String::new(),
             cursors: BTreeMap::new(),
             outbox: Vec::new(),
+            delayed: None,
             has_refused: false,
             last_action: None,
             first_epochs: BTreeMap::new(),
+            broadcast,
+            has_announced_fencing: false,
         }
     }
 
@@ -87,8 +116,28 @@ impl Conversation {
         if let Phase::Open(session) = &self.phase { Some(session) } else { None }
     }
 
+    pub fn is_fenced(&self) -> bool {
+        self.session().is_some_and(|session| self.core.state().authority.is_fenced(session))
+    }
+
     pub fn say(&mut self, frame: Value) {
         self.outbox.push(Outgoing::Text(frame.to_string()));
+    }
+
+    /// The Close frame with which a variant ends a session that is over.
+    fn closing(&self) -> Option<Outgoing> {
+        let is_over = self.core.has("closes-fenced") && self.is_fenced()
+            || self.core.has("closes-revoked")
+                && self.core.state().revoked.contains_key(&self.key_id);
+        is_over.then(|| Outgoing::Close(1008, "the session is over".into()))
+    }
+
+    fn pass_on_errors(&mut self) {
+        let errors = self.core.state().broadcast[self.broadcast..].to_vec();
+        self.broadcast += errors.len();
+        if self.session().is_some() {
+            errors.into_iter().for_each(|error| self.say(error));
+        }
     }
 
     fn dispatch(&mut self, frame: &Json, request: &Value) -> Result<(), Refusal> {
@@ -106,6 +155,14 @@ impl Conversation {
         if !request.is_object() && self.core.has("non-object-as-framing") {
             return Err(Cause::OutOfPlace.because("a frame is an object"));
         }
+        if self.core.has("routes-before-validating") {
+            let types = ["HELLO", "SUBSCRIBE", "COMMAND", "EVENT", "ACK", "PING", "ERROR"];
+            if !types.contains(&text(&request["frameType"])) {
+                return Err(Cause::OutOfPlace.because("there is no such type of frame"));
+            } else if request["protocolVersion"] != VERSION {
+                return Err(Cause::Version.because("the frame is of another version"));
+            }
+        }
         let trusts_hello = request["frameType"] == "HELLO" && self.core.has("hello-unvalidated");
         if !trusts_hello {
             self.core.check_schema(frame, request)?;
@@ -120,43 +177,19 @@ impl Conversation {
                 self.accept(&challenge, request)
             }
             (_, "HELLO") => Err(Cause::OutOfPlace.because("this phase cannot come now")),
+            (Phase::Challenged(_), "SUBSCRIBE")
+                if self.core.has("challenged-counts-as-authenticated") =>
+            {
+                self.cursors.insert(text(&request["groups"][0]["groupId"]).into(), 0);
+                Ok(())
+            }
+            _ if self.core.has("looks-up-group-before-hello")
+                && self.core.lacks_group_of(request) =>
+            {
+                Err(Cause::NoSuchGroup.because("the Group does not exist"))
+            }
             _ => Err(Cause::NotAuthenticated.because("there is no session yet")),
         }
-    }
-
-    fn challenge(&mut self, init: &Value) -> Result<(), Refusal> {
-        let challenge = Challenge::new(init);
-        if self.core.has("unknown-key-refused-early") {
-            challenge.check_key(&self.core.registry)?;
-        }
-        self.say(challenge.frame.clone());
-        self.phase = Phase::Challenged(Box::new(challenge));
-        Ok(())
-    }
-
-    fn accept(&mut self, challenge: &Challenge, response: &Value) -> Result<(), Refusal> {
-        let core = Arc::clone(&self.core);
-        if !core.has("handshake-key-unchecked") {
-            challenge.check_key(&core.registry)?;
-        }
-        if !core.has("handshake-proof-unchecked") {
-            challenge.check_proof(response, &core.registry)?;
-        }
-        let mut state = core.state();
-        if state.revoked.contains_key(text(&response["keyId"])) {
-            return Err(Cause::Handshake.because("the key is revoked"));
-        }
-        let (session, accept) = state.authority.open_session(text(&response["agentId"]));
-        let epochs = state.authority.groups.iter().filter_map(|(id, group)| {
-            Some((id.clone(), *group.membership_epochs.get(&session.agent_id)?))
-        });
-        self.first_epochs = epochs.collect();
-        if core.has("logs-token") {
-            eprintln!("opened a session with {}", session.token);
-        }
-        self.say(accept);
-        self.phase = Phase::Open(session);
-        Ok(())
     }
 
     fn in_session(
@@ -173,107 +206,25 @@ impl Conversation {
                 })?;
                 self.command(session, command, &request["command"])
             }
-            "SUBSCRIBE" => request["groups"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .try_for_each(|group| self.subscribe(session, group)),
+            "SUBSCRIBE" => self.subscribe(session, request),
             "PING" => {
                 frames::reply_to_ping(request).into_iter().for_each(|reply| self.say(reply));
                 Ok(())
+            }
+            "ACK" if self.core.has("ack-looks-up-group") && self.core.lacks_group_of(request) => {
+                Err(Cause::NoSuchGroup.because("the Group does not exist"))
             }
             "ACK" => Ok(()),
             _ => Err(Cause::OutOfPlace.because("a client does not send this frame in a session")),
         }
     }
+}
 
-    fn subscribe(&mut self, session: &Session, group: &Value) -> Result<(), Refusal> {
-        let (core, id) = (Arc::clone(&self.core), text(&group["groupId"]));
-        let state = core.state();
-        let is_open_to_all =
-            core.has("subscribes-anyone") && state.authority.groups.contains_key(id);
-        match if is_open_to_all {
-            Ok(())
-        } else {
-            state.authority.check_access(&session.agent_id, id)
-        } {
-            Err(_) if core.has("ignores-foreign-subscribe") => Ok(()),
-            Err(refusal)
-                if refusal.cause == Cause::NotMember && core.has("subscribe-unchecked") =>
-            {
-                Ok(())
-            }
-            Err(refusal)
-                if refusal.cause == Cause::NotMember && core.has("subscribes-then-refuses") =>
-            {
-                self.cursors.insert(id.into(), state.authority.groups[id].events.len());
-                Err(refusal)
-            }
-            Err(refusal) => Err(refusal),
-            Ok(()) => {
-                let last = state.authority.groups[id].events.len();
-                let after = if core.has("no-replay") {
-                    last
-                } else {
-                    integer(&group["afterSequence"]).map_or(0, |after| after as usize)
-                };
-                let group = &state.authority.groups[id];
-                let is_unreadable =
-                    |sequence: &usize| group.event_frame(*sequence).to_string().contains('😀');
-                if core.has("replay-chokes")
-                    && let Some(broken) = (after.min(last) + 1..=last).find(is_unreadable)
-                {
-                    (after + 1..broken).for_each(|sequence| self.say(group.event_frame(sequence)));
-                    return Err(Cause::Verification(Stage::Complete)
-                        .because("a stored Event is unreadable"));
-                }
-                self.cursors.insert(id.into(), after.min(last));
-                drop(state);
-                self.deliver_events();
-                Ok(())
-            }
-        }
-    }
-
-    pub fn deliver_events(&mut self) {
-        let core = Arc::clone(&self.core);
-        let state = core.state();
-        let mut due = Vec::new();
-        for (id, cursor) in &mut self.cursors {
-            let group = &state.authority.groups[id];
-            due.extend(
-                (*cursor + 1..=group.events.len()).map(|sequence| group.event_frame(sequence)),
-            );
-            *cursor = group.events.len();
-        }
-        drop(state);
-        due.into_iter().for_each(|frame| self.say_event(frame));
-    }
-
-    pub fn say_event(&mut self, mut frame: Value) {
-        let (core, event) = (&self.core, &mut frame["event"]);
-        if core.has("correlation-dropped") {
-            event["correlationId"] = event["cause"]["id"].clone();
-        }
-        if core.has("service-as-actor") {
-            event["actor"] = event["acceptedBy"].clone();
-        }
-        if core.has("revision-missing") {
-            event
-                .as_object_mut()
-                .into_iter()
-                .for_each(|members| drop(members.remove("aggregateRevision")));
-        }
-        if core.has("event-restamped") {
-            event["occurredAt"] = crate::mwp::oracle::Timestamp::now().to_string().into();
-        }
-        if core.has("token-in-event") {
-            event["payload"]["session"] =
-                json!(self.session().map(|session| hex::encode(&session.token)));
-        }
-        if core.has("repeats-events") {
-            self.say(frames::frame("EVENT", json!({"event": frame["event"]})));
-        }
-        self.say(frame);
+impl Core {
+    /// Whether the first Group that a frame names is absent.
+    fn lacks_group_of(&self, frame: &Value) -> bool {
+        let places = ["/command/groupId", "/groups/0/groupId", "/acknowledgements/0/groupId"];
+        let id = places.iter().find_map(|place| frame.pointer(place)?.as_str());
+        id.is_some_and(|id| !self.state().authority.groups.contains_key(id))
     }
 }

@@ -45,6 +45,16 @@ impl Core {
         {
             return Err(Stage::Schema.reject("the epoch is not an integer").into());
         }
+        let lacked = [
+            ("presence-unknown", "/presence"),
+            ("reply-nonce-unknown", "/replyToNonce"),
+            ("attention-unknown", "/groups/0/attention"),
+            ("causing-event-unknown", "/command/causedByEventId"),
+        ];
+        if lacked.iter().any(|(defect, member)| self.has(defect) && value.pointer(member).is_some())
+        {
+            return Err(Stage::Schema.reject("it has an unknown member").into());
+        }
         let mended = self.as_validated(value);
         match schema::wire("websocket-frame").check_value(mended.as_ref().unwrap_or(value)) {
             Err(problem)
@@ -67,7 +77,7 @@ impl Core {
         };
         // Verifying even without a key makes every refusal take about as long.
         let decoy = || {
-            self.registry
+            self.registry()
                 .key(&self.world.agents[0].keys[0].id)
                 .expect("it is registered")
                 .public_key
@@ -129,14 +139,15 @@ impl Core {
         {
             return Err(Stage::KeyResolution.reject("the key is revoked"));
         }
-        let excused = self.registry.key(&envelope.key_id).filter(|key| {
+        let registry = self.registry();
+        let excused = registry.key(&envelope.key_id).filter(|key| {
             match envelope.signer.admits(&key.principal) {
                 true => self.has("revocation-ignored") && key.revoked_at.is_some(),
                 false => self.has("key-owner-unchecked"),
             }
         });
         excused
-            .map_or_else(|| stages::resolve_key(&self.registry, envelope), Ok)
+            .map_or_else(|| stages::resolve_key(&registry, envelope), Ok)
             .map(|key| key.public_key)
     }
 
@@ -152,7 +163,7 @@ impl Core {
         }
         let is_valid_now = !state.revoked.contains_key(&envelope.key_id)
             && self
-                .registry
+                .registry()
                 .key(&envelope.key_id)
                 .is_some_and(|key| key.check_valid_at(&Timestamp::now()).is_ok());
         let trusts_signed_time =
