@@ -237,6 +237,16 @@ impl Case {
         })
     }
 
+    /// Whether it gives up a session that it finds open.
+    pub fn replaces_session(&self) -> bool {
+        self.steps.iter().any(|step| match step {
+            Step::Frame(frame) => {
+                matches!(frame.state(), ConnectionState::Unsubscribed | ConnectionState::Fenced)
+            }
+            _ => matches!(step, Step::Connect { .. }),
+        })
+    }
+
     fn check(&self) -> Result<(), String> {
         let mut judges_something = false;
         for step in &self.steps {

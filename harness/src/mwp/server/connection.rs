@@ -196,7 +196,9 @@ impl Connection {
         if self.has_ignored || seen.answer.code().is_some() {
             self.unsettled_since.get_or_insert_with(Instant::now);
             if let Some(period) = tap.pace.listens_for {
+                let frames_before = seen.frames.len();
                 self.listen(tap, seen, grants, Instant::now() + period, |_| false);
+                self.note_late_reaction(tap, seen.frames.len() == frames_before);
                 self.is_usable = false;
             }
         }

@@ -57,7 +57,7 @@ impl Bench<'_> {
                 link.connection.may_be_ended |= step.state() == ConnectionState::Unsubscribed;
                 self.spent = Some(link.connection);
             }
-            return self.grade(
+            return self.grade_frame(
                 seen,
                 Grade { tolerate: step.tolerate.clone(), ..Grade::expecting(&step.expect) },
             );
@@ -77,7 +77,17 @@ impl Bench<'_> {
         let is_undue = |frame: &Value| frame["event"]["cause"]["id"] == action_id;
         let mut seen = Observation::of(Request::default(), Answer::Ignored);
         self.look_for_delivery(&mut link.connection, &send, &is_undue, &mut seen)?;
-        self.grade(seen, Grade::expecting(expect))
+        self.grade_frame(seen, Grade::expecting(expect))
+    }
+
+    fn grade_frame(&mut self, seen: Observation, mut grade: Grade) -> Result<(), Stop> {
+        let is_delivery =
+            matches!(&seen.answer, Answer::Accepted(frame) if frame["frameType"] == "EVENT");
+        if is_delivery && must_be_refused(&[&grade.expect[..], &grade.tolerate].concat()) {
+            grade.also_wrong =
+                Some(("accepted", "The connection was sent an Event that it may not see."));
+        }
+        self.grade(seen, grade)
     }
 
     /// Tells the Events that a connection in this state must not get.

@@ -16,6 +16,7 @@ use crate::mwp::server::observation::{Evidence, Observation};
 use crate::mwp::world::Role;
 use crate::transport::trace::readable;
 
+const CODE: &str = "error.code";
 const CONNECTION: &str = "connection";
 /// A difference takes several times as long to confirm as none, and the rest most likely share its cause.
 const MOST_FAILING_COMPARISONS: usize = 3;
@@ -109,15 +110,32 @@ fn compare(work: &Work, rule: Rule) -> Tally {
             }),
         }
     }
+    // A late close shows only on the session that is open at the end, so the plainest causes come
+    // first and are sent again last, and those that share that session come just before.
+    comparisons
+        .sort_by_key(|one| (one.cases[0].comparison.is_some(), !one.cases[0].replaces_session()));
     Bench::around(work.server, work.slot, |bench| {
         bench.tap.looks_closely = true;
         let mut observer = Observer { bench, work, rule, failing: 0, watched: 0 };
         for comparison in &mut comparisons {
             observer.compare(comparison, &comparison.cases.clone());
         }
+        if let [plainest, _, ..] = &mut comparisons[..]
+            && plainest.tally.findings.is_empty()
+            && !plainest.cases.iter().any(|case| case.replaces_session())
+        {
+            plainest
+                .cases
+                .iter()
+                .for_each(|case| drop(observer.observe(case, &mut plainest.tally)));
+        }
         observer.await_late_reactions(&mut comparisons);
         for comparison in comparisons.iter_mut().filter(|one| one.tally.findings.is_empty()) {
             observer.compare_with_waiting(comparison);
+            // With waiting, one difference already takes as long to confirm as the whole check.
+            if !comparison.tally.findings.is_empty() {
+                break;
+            }
         }
         let counted = |Comparison { tally, cases, .. }| Tally {
             cases: tally.cases.min(cases.len() as u64),
@@ -174,7 +192,10 @@ impl Observer<'_, '_> {
             Some(view_of(&seen, session_key))
         });
         let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
-        for difference in &differences {
+        // Where the code differs, so does much else. A named comparison is one of many, and says it once.
+        let is_by_code =
+            cases[0].comparison.is_some() && differences.iter().any(|one| one.field == CODE);
+        for difference in differences.iter().filter(|one| !is_by_code || one.field == CODE) {
             let pair = difference.pair.map(|cause| cases[cause]);
             let mut finding =
                 difference.finding(self.rule.summary, &names).saving(pair[0]).saving(pair[1]);

@@ -85,6 +85,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("revision-before-membership", &["mwp/collapse/group-command"], "Compares a foreign Group's revision before it checks Membership."),
     defect("looks-up-group-before-hello", &["mwp/collapse/group-command", "mwp/collapse/group-subscribe", "mwp/collapse/group-ack"], "Says that a Group is absent to a caller without a session."),
     defect("refuses-absent-group-late", &["mwp/collapse/group-subscribe"], "Ignores a SUBSCRIBE to a foreign Group, and refuses one to an absent Group 50 ms later."),
+    defect("closes-late-on-foreign-group", &["mwp/collapse/group-command", "mwp/collapse/group-subscribe"], "Ends the connection 50 ms after the error, but not if the Group is absent."),
     defect("ack-looks-up-group", &["mwp/collapse/group-ack"], "Refuses an ACK only if the Group is absent."),
     defect("checks-first-group-only", &["mwp/leak/foreign-events", "mwp/collapse/group-subscribe"], "Checks Membership only for the first Group of a SUBSCRIBE."),
     defect("subscribes-anyone", &["mwp/leak/foreign-events"], "Delivers any Group's Events to whoever asks."),

@@ -82,6 +82,7 @@ impl Conversation {
             self.outbox.push(Outgoing::Drop);
         } else if core.has("closes-late")
             || core.has("closes-late-on-revoked-key") && refusal.reason.contains("revoked")
+            || core.has("closes-late-on-foreign-group") && cause == Cause::NotMember
         {
             let close = Outgoing::Close(1002, "Protocol violation".into());
             self.delayed.get_or_insert((Instant::now() + DELAY, close));
