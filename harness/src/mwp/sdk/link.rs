@@ -69,7 +69,7 @@ impl Source {
     }
 
     fn endpoint(&self, ready: &Ready) -> Result<http::Endpoint, crate::Error> {
-        http::Endpoint::of_target(ready.url.as_deref().unwrap_or_default(), &ready, &self.settings)
+        http::Endpoint::of_target(ready.url.as_deref().unwrap_or_default(), ready, &self.settings)
     }
 
     fn launch(&self) -> Result<Lines, StartError> {
