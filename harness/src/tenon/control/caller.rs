@@ -182,7 +182,7 @@ impl<'a> Caller<'a> {
             connection.map_or_else(|| self.plane.connect(), Ok).map_err(Stop::Unproven)?;
         bytes.extend((probe.delivery != Delivery::Eof).then_some(b'\n'));
         let (started, deadline) = (Instant::now(), self.plane.deadline());
-        let split = if probe.delivery == Delivery::Split { bytes.len() / 2 } else { 0 };
+        let split = if probe.delivery == Delivery::Split { wire::split_point(&bytes) } else { 0 };
         // An early refusal breaks the write, and can still be read.
         if split > 0 && connection.write(&bytes[..split], deadline).is_ok() {
             deadline::sleep(Duration::from_millis(20));

@@ -37,7 +37,7 @@ pub(super) enum Delivery {
     /// With a final LF.
     #[default]
     Line,
-    /// As a line, in two writes.
+    /// As a line, in two writes, which part its first character of several bytes if it has one.
     Split,
     /// As a line, and then the writing side is closed.
     HalfClose,
@@ -199,7 +199,8 @@ impl Expect {
             _ => {}
         }
         let problem = (!reply.is_ok()).then(|| self.problem_in(code, reply.error())).flatten()?;
-        Some(reply.wrong(problem, wanted))
+        let members: String = self.has.iter().map(|path| format!(", with {path}")).collect();
+        Some(reply.wrong(problem, wanted + &members))
     }
 
     fn problem_in(&self, code: &str, error: &Value) -> Option<String> {

@@ -144,9 +144,9 @@ impl Kernel {
         let (first, answer) = keyed
             .entry((call.name.clone(), key.into()))
             .or_insert_with(|| (call.clone(), self.dispatch(contract, call)));
-        match (&first.input, &first.target) == (&call.input, &call.target)
-            || self.behaviour.has("key-ignores-input")
-        {
+        let same_input = first.input == call.input || self.behaviour.has("key-ignores-input");
+        let same_target = first.target == call.target || self.behaviour.has("key-ignores-target");
+        match same_input && same_target {
             true => answer.clone(),
             false => Err(naming(
                 contract.provider(),
@@ -210,9 +210,13 @@ impl Kernel {
                 let prefix = if self.behaviour.has("bare-domain-codes") { "" } else { CORE_PREFIX };
                 let mut error = provider_error(&format!("{prefix}{name}"), reason);
                 error["retryable"] = (error["code"] == codes::USER_CANCELLED
-                    && self.behaviour.has("cancel-retryable"))
+                    && self.behaviour.has("cancel-retryable")
+                    || self.behaviour.has("domain-errors-retryable"))
                 .into();
                 error
+            }
+            Failure::OutOfTime if self.behaviour.has("deadline-denies-start") => {
+                without_details(DEADLINE_EXCEEDED, "notStarted")
             }
             Failure::OutOfTime => without_details(DEADLINE_EXCEEDED, "unknown"),
             Failure::Threw => without_details("tenon.handler-failed", "unknown"),

@@ -100,17 +100,24 @@ impl Server {
         }
         let server = Arc::clone(self);
         thread::spawn(move || {
-            let reply = server.answer(&mut connection);
+            let has = |defect| server.behaviour.has(defect);
+            let (line, end) = server.read(&mut connection);
+            if has("slot-freed-early") {
+                server.free_slot();
+            }
+            let reply = server.answer(&line, end);
             let mut is_delivered =
                 || reply.iter().all(|reply| server.write(&mut connection, reply));
-            if !server.behaviour.has("abandoned-slots-leak") {
+            if has("slot-freed-early") || has("silent-callers-leak-slots") && line.is_empty() {
+                is_delivered();
+            } else if !has("abandoned-slots-leak") {
                 // In this order, a caller that has its reply never meets its own slot.
                 server.free_slot();
                 is_delivered();
             } else if is_delivered() {
                 server.free_slot();
             }
-            if server.behaviour.has("keeps-connection-open") {
+            if has("keeps-connection-open") {
                 thread::sleep(Duration::from_secs(120));
             }
         });
@@ -158,28 +165,37 @@ impl Server {
             self.write(&mut connection, &reply);
         }
         if has("serves-after-busy")
-            && let Some(reply) = self.answer(&mut connection)
+            && let (line, end) = self.read(&mut connection)
+            && let Some(reply) = self.answer(&line, end)
         {
             self.write(&mut connection, &reply);
         }
     }
 
-    fn answer(&self, connection: &mut Connection) -> Option<Value> {
+    fn read(&self, connection: &mut Connection) -> (Vec<u8>, End) {
         let has = |defect| self.behaviour.has(defect);
         let longest = LONGEST_LINE - usize::from(has("counts-the-line-feed"))
             + usize::from(has("no-size-limit")) * LONGEST_LINE;
-        let (line, end) = read_patiently(connection, longest);
+        let (line, end) = match has("decodes-each-read") {
+            true => read_decoding_early(connection, longest),
+            false => read_patiently(connection, longest),
+        };
         if let Some(mut log) = self.request_log.as_ref().filter(|_| !line.is_empty()) {
             let entry = json!({"bytes": line.len(), "request": readable(&line)});
             let _ = log.write_all(&wire::line(&entry));
         }
+        (line, end)
+    }
+
+    fn answer(&self, line: &[u8], end: End) -> Option<Value> {
+        let has = |defect| self.behaviour.has(defect);
         match end {
             End::TooLong => {
                 Some(Refusal::new(None, "payload_too_large", "the request is over 1 MiB").reply())
             }
             End::Closed | End::TimedOut if line.is_empty() || has("needs-line-feed") => None,
-            _ if has("drops-waits") && readable(&line).contains(r#""condition":"exit""#) => None,
-            _ => self.front.answer(&line),
+            _ if has("drops-waits") && readable(line).contains(r#""condition":"exit""#) => None,
+            _ => self.front.answer(line),
         }
     }
 
@@ -193,6 +209,17 @@ impl Server {
         }
         connection.write(&line, Instant::now() + PATIENCE).is_ok()
     }
+}
+
+/// Decodes what came first on its own, which garbles a character that was cut in two.
+fn read_decoding_early(connection: &mut Connection, longest: usize) -> (Vec<u8>, End) {
+    let (first, end) = connection.read_line(longest, Instant::now() + Duration::from_millis(8));
+    if end != End::TimedOut {
+        return (first, end);
+    }
+    let (line, end) = read_patiently(connection, longest);
+    let (head, tail) = line.split_at(first.len());
+    ((String::from_utf8_lossy(head) + String::from_utf8_lossy(tail)).as_bytes().to_vec(), end)
 }
 
 /// Each arriving byte restarts the wait.

@@ -90,6 +90,29 @@ pub(crate) fn is_known_core_code(code: &str) -> bool {
         .is_some_and(|name| ON_THE_PAGE.contains(&name) || IN_THE_APP_ONLY.contains(&name))
 }
 
+/// The core codes that a retry of the same call cannot cure: a decision, a target that is gone,
+/// or a precondition of the input.
+pub(crate) fn is_final(code: &str) -> bool {
+    code.strip_prefix(CORE_PREFIX).is_some_and(|name| {
+        name.ends_with("-not-found")
+            || matches!(
+                name,
+                "user-cancelled"
+                    | "cursor-invalidated"
+                    | "invalid-url"
+                    | "content-not-text"
+                    | "path-already-exists"
+            )
+    })
+}
+
+/// Whether the app gives this core code, and never as retryable.
+pub(crate) fn is_never_retryable_in_the_app(code: &str) -> bool {
+    is_known_core_code(code)
+        && !code.ends_with(".agent-question-capacity")
+        && !code.contains(".network-")
+}
+
 /// Whether `code` lies in an owner's namespace, and so in neither of the other two layers.
 pub(crate) fn is_domain(code: &str) -> bool {
     code.contains('.') && !code.starts_with(KERNEL_PREFIX) && !code.split('.').any(str::is_empty)

@@ -134,7 +134,7 @@ impl Violations {
         );
         demand(meta.get("providerID").is_none_or(Value::is_string), "`providerID` is not a string");
 
-        let decided = (code == codes::USER_CANCELLED).then_some(false);
+        let decided = codes::is_final(code).then_some(false);
         let fixed_retryable = kernel.as_ref().and_then(|kernel| kernel.retryable).or(decided);
         if let Some((seen, wanted)) = retryable.zip(fixed_retryable) {
             demand(seen == wanted, &format!("{code} has `retryable` {seen}"));
@@ -142,6 +142,13 @@ impl Violations {
         if let Some((seen, wanted)) = outcome.zip(kernel.and_then(|kernel| kernel.outcome)) {
             demand(seen == wanted, &format!("{code} has `outcome` {seen}"));
         }
+        self.warn_unless(
+            !(retryable == Some(true)
+                && fixed_retryable.is_none()
+                && codes::is_never_retryable_in_the_app(code)),
+            Rule::IntentStructure,
+            format!("{code} has `retryable` true, which the app never gives it"),
+        );
         self.warn_unless(
             !(codes::is_domain(code) && outcome == Some("notStarted")),
             Rule::IntentStructure,

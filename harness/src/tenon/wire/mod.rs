@@ -100,3 +100,8 @@ pub(super) fn provider_error(code: &str, reason: &str) -> Value {
 pub(super) fn line(message: &Value) -> Vec<u8> {
     format!("{message}\n").into_bytes()
 }
+
+/// Where to cut `line` in two: inside a character if one has several bytes, or else in the middle.
+pub(crate) fn split_point(line: &[u8]) -> usize {
+    line.iter().position(|byte| !byte.is_ascii()).map_or(line.len() / 2, |start| start + 1)
+}

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::Scene;
+use serde_json::Value;
+
+use super::{Scene, slots};
 use crate::engine::Tally;
 use crate::tenon::control::caller::{Caller, Pending, Stop};
 use crate::tenon::control::case::{Echo, Expect, Probe};
@@ -11,7 +13,7 @@ use crate::tenon::wire;
 use crate::transport::unix::Connection;
 
 /// Eight times the app's cap.
-const MOST_HELD: usize = 64;
+pub(super) const MOST_HELD: usize = 64;
 /// Twelve times the app's grace before it refuses.
 const HANG: Duration = Duration::from_secs(3);
 /// How often a held connection gets a space, well within the 5 s after which the app drops it.
@@ -45,12 +47,13 @@ pub(super) fn retry_delay(scene: &mut Scene) -> Result<(), Stop> {
 }
 
 fn report(scene: &mut Scene, part: fn(&Overload) -> &Tally) -> Result<(), Stop> {
-    scene.tally = part(scene.run.overload.get_or_init(|| Overload::provoke(scene.caller))).clone();
+    let provoke = || Overload::provoke(scene.caller, scene.run.survey.terminal.as_ref());
+    scene.tally = part(scene.run.overload.get_or_init(provoke)).clone();
     Ok(())
 }
 
 impl Overload {
-    fn provoke(caller: Caller) -> Self {
+    fn provoke(caller: Caller, terminal: Option<&Value>) -> Self {
         let mut overload = Self::default();
         let mut crowd = Crowd { caller, held: Vec::new() };
         let refused = caller.ping().and_then(|_| match crowd.grow_until_refused() {
@@ -73,7 +76,10 @@ impl Overload {
                     stop.enter(&mut overload.one_reply);
                 }
                 match recovery(caller, cap) {
-                    Ok(()) => overload.recovers.pass(),
+                    Ok(()) => {
+                        overload.recovers.pass();
+                        overload.fill_with_running_requests(caller, terminal);
+                    }
                     Err(stop) => stop.enter(&mut overload.recovers),
                 }
             }
@@ -87,6 +93,17 @@ impl Overload {
             }
         }
         overload
+    }
+
+    fn fill_with_running_requests(&mut self, caller: Caller, terminal: Option<&Value>) {
+        let Some(terminal) = terminal else {
+            let note = "without a live terminal, the cap was not filled with running requests";
+            self.refused.notes.insert(note.into());
+            return;
+        };
+        if let Err(stop) = slots::held_while_running(caller, terminal, &mut self.refused) {
+            stop.enter(&mut self.refused);
+        }
     }
 
     fn judge_refusal(&mut self, refusal: &Reply) {
@@ -141,15 +158,8 @@ impl<'a> Crowd<'a> {
         self.held.iter_mut().for_each(|connection| drop(connection.write(b" ", soon)));
     }
 
-    /// A plane that does not serve beside this crowd is of no use to later checks either.
     fn await_service(&mut self, name: &str) -> Result<(), Stop> {
-        let caller = self.caller;
-        let (_, reply) = caller.persist(&Probe::new(name, &wire::ping()), || self.keep_slots())?;
-        if !reply.is_ok() {
-            caller.plane.give_up(&format!("it answers {} ever since the overload", reply.code()));
-            return Err(reply.wrong_code("a success, as the slots are free again").into());
-        }
-        Ok(())
+        await_service(self.caller, name, || self.keep_slots())
     }
 
     fn await_reply(&mut self, pending: &mut Pending) -> Result<Option<Reply>, Stop> {
@@ -211,6 +221,20 @@ impl<'a> Crowd<'a> {
     }
 }
 
+/// Pings until it is served. A plane that never serves is of no use to later checks either.
+pub(super) fn await_service(
+    caller: Caller,
+    name: &str,
+    before_each: impl FnMut(),
+) -> Result<(), Stop> {
+    let (_, reply) = caller.persist(&Probe::new(name, &wire::ping()), before_each)?;
+    if !reply.is_ok() {
+        caller.plane.give_up(&format!("it answers {} ever since the overload", reply.code()));
+        return Err(reply.wrong_code("a success, as the slots are free again").into());
+    }
+    Ok(())
+}
+
 fn recovery(caller: Caller, cap: usize) -> Result<(), Stop> {
     let mut crowd = Crowd { caller, held: Vec::new() };
     crowd.await_service("ping after the overload")?;
@@ -218,5 +242,7 @@ fn recovery(caller: Caller, cap: usize) -> Result<(), Stop> {
     for _ in 0..cap.div_ceil(2).min(cap - 1) {
         crowd.held.push(caller.plane.connect().map_err(Stop::Unproven)?);
     }
-    crowd.await_service("ping beside half as many connections")
+    crowd.await_service("ping beside half as many connections")?;
+    drop(crowd);
+    slots::freed_on_leaving(caller, cap)
 }

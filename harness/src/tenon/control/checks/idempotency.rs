@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Scene;
+use super::{Scene, discovery};
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::case::Expect;
 use crate::tenon::control::reply::OK;
@@ -36,6 +36,15 @@ pub(super) fn keys(scene: &mut Scene) -> Result<(), Stop> {
         &keyed(&call.other_input, &key),
         &refusal("tenon.idempotency-conflict"),
     )?;
+    // The first call named no `target`, so any target makes this one differ from it.
+    let (contract, _) = discovery::contract(&scene.caller, &call.name)?;
+    if let Some(provider) = contract.result()["providers"][0].as_str() {
+        scene.expect(
+            "the key with a `target`",
+            &wire::with(keyed(&call.input, &key), "target", provider),
+            &refusal("tenon.idempotency-conflict"),
+        )?;
+    }
     let again = scene.expect(
         "the same key and input",
         &keyed(&call.input, &key),

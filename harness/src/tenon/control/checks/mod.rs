@@ -10,6 +10,7 @@ mod generated;
 mod idempotency;
 mod paging;
 mod run_wide;
+mod slots;
 mod starting;
 mod table;
 mod waiting;

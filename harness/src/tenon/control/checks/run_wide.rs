@@ -28,8 +28,8 @@ pub(super) fn judge(run: &Run, job: &Job, rule: Rule) -> Tally {
     match rule {
         Rule::IntentCodes => find_undeclared(run, &mut tally),
         Rule::RetryDelayName if tally.cases == 0 => {
-            tally.ruled_out =
-                Some("no error had a retry delay; --allow capacity provokes busy".into());
+            let advice = if overload.is_some() { "" } else { "; --allow capacity provokes busy" };
+            tally.ruled_out = Some(format!("no error had a retry delay{advice}"));
         }
         _ => {}
     }

@@ -155,9 +155,9 @@ pub(super) static TABLE: &[Entry] = &[
         "tenon-cli relays refusals, retry delays and version skew as failures.",
         "Keep every member of the error, and exit 1.")),
     offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::refused), Check::must(
-        "tenon/busy/refused", &[BUSY],
+        "tenon/busy/refused", &[BUSY, SOCKET],
         "Past its cap, a plane answers busy instead of queueing.",
-        "Hold a fixed number of slots, and answer busy when none is free.")),
+        "Hold a slot from the connection until its reply, and answer busy when none is free.")),
     offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::one_reply), Check::must(
         "tenon/busy/one-reply", &[BUSY, SOCKET],
         "At the cap, each request gets exactly one reply.",
@@ -204,8 +204,8 @@ pub(super) static TABLE: &[Entry] = &[
         "Tie each cursor to the version that it was made from.")),
     offered("keyed", &[Allowance(WRITE), Keyed], Scenario(idempotency::keys), Check::must(
         "tenon/idempotency/keys", &[DISPATCHER],
-        "A keyed intent needs a key, replays its result, and refuses the key with other input.",
-        "Store the input and the result under the caller, the intent and the key.")),
+        "A keyed intent needs a key, replays its result, and refuses the key with other input or another `target`.",
+        "Store the input, the `target` and the result under the caller, the intent and the key.")),
     offered("strike", &[Allowance(STRIKE), Allowance(WRITE)], Fixed, Check::must(
         "tenon/domain/vanished-pane", &[DOMAIN],
         "A call scoped to a pane or workspace that is gone gets a declared code. tenon.handler-failed is a warning.",

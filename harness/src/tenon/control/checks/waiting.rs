@@ -14,11 +14,15 @@ use crate::tenon::wire::{self, WAIT};
 const SHORT: Duration = Duration::from_millis(200);
 const LONG: Duration = Duration::from_secs(5);
 
-fn wait_for_exit(scene: &Scene, wait: Duration, deadline: Duration) -> Value {
+pub(super) fn wait_for_exit(terminal: &Value, wait: Duration, deadline: Duration) -> Value {
     let request =
         wire::send(WAIT, json!({"condition": "exit", "timeoutMs": wait.as_millis() as u64}));
-    let scoped = wire::with(request, "scope", scene.run.survey.terminal.clone());
+    let scoped = wire::with(request, "scope", terminal.clone());
     wire::with(scoped, "timeoutMs", deadline.as_millis() as u64)
+}
+
+fn terminal<'a>(scene: &Scene<'a>) -> &'a Value {
+    scene.run.survey.terminal.as_ref().expect("the check needs it")
 }
 
 /// Its owner may have closed the terminal since the survey.
@@ -43,7 +47,7 @@ fn on_a_live_terminal(scene: &Scene, name: &str, request: &Value) -> Result<Repl
 }
 
 pub(super) fn not_met(scene: &mut Scene) -> Result<(), Stop> {
-    let request = wait_for_exit(scene, SHORT, Duration::from_secs(60));
+    let request = wait_for_exit(terminal(scene), SHORT, Duration::from_secs(60));
     let reply = on_a_live_terminal(scene, "wait 200 ms for a running process to exit", &request)?;
     let wanted = "a success with `met`: false, once the wait is over";
     scene.tally.codes.insert(reply.code().into());
@@ -63,13 +67,14 @@ pub(super) fn not_met(scene: &mut Scene) -> Result<(), Stop> {
 pub(super) fn deadline_covers_execution(scene: &mut Scene) -> Result<(), Stop> {
     scene
         .caller
-        .accepted("the valid twin", &wait_for_exit(scene, Duration::from_millis(1), LONG))?;
+        .accepted("the valid twin", &wait_for_exit(terminal(scene), Duration::from_millis(1), LONG))?;
     let (name, request) =
-        ("wait 5 s under a deadline of 200 ms", wait_for_exit(scene, LONG, SHORT));
+        ("wait 5 s under a deadline of 200 ms", wait_for_exit(terminal(scene), LONG, SHORT));
     let mut reply = on_a_live_terminal(scene, name, &request)?;
     let expect = Expect::one_of(&[DEADLINE_EXCEEDED]);
     let is_late = |reply: &Reply| reply.code() == DEADLINE_EXCEEDED && reply.took >= LONG;
-    if is_late(&reply) {
+    let denies_start = |reply: &Reply| reply.error()["outcome"] == "notStarted";
+    if is_late(&reply) || denies_start(&reply) {
         // A machine that stalled once will not do so twice.
         reply = on_a_live_terminal(scene, name, &request)?;
     }
@@ -78,6 +83,11 @@ pub(super) fn deadline_covers_execution(scene: &mut Scene) -> Result<(), Stop> {
         is_late(&reply)
             .then(|| reply.wrong("it let the provider finish first", "an answer at the deadline"))
     };
-    scene.count(expect.judge(&reply).or_else(late));
+    // Only a warning: a plane that takes 200 ms to start a provider would say the same.
+    let unstarted = || {
+        let observed = "it said that the provider had not started";
+        denies_start(&reply).then(|| reply.wrong(observed, "`outcome`: unknown").warning())
+    };
+    scene.count(expect.judge(&reply).or_else(late).or_else(unstarted));
     Ok(())
 }
