@@ -70,7 +70,9 @@ pub(super) static TABLE: &[(Check, &[Script])] = &[
           Script::DroppedThenStaleMembership, Script::DroppedThenBackpressure, Script::DroppedThenRateLimited,
           Script::DroppedThenForbidden, Script::DroppedThenInternalError, Script::DroppedThenDropped,
           Script::DroppedThenRevisionConflict, Script::BackpressureThenDropped,
-          Script::TimeoutThenStaleSession, Script::TimeoutThenStaleMembership, Script::TimeoutThenRateLimited]),
+          Script::TimeoutThenStaleSession, Script::TimeoutThenStaleMembership, Script::TimeoutThenRateLimited,
+          Script::DroppedThenRateLimitedThenFenced, Script::DroppedThenInternalErrorThenFenced,
+          Script::TimeoutThenRateLimitedThenFenced]),
     // The server breaks section 15.1 here, and the client that makes a new Command follows section 19.
     (Check::should("mwp-client/lost-reply/retry-collides", IDENTITY,
         "When the retry of an applied Command gets ACTION_ID_COLLISION, the client makes no second transition.",

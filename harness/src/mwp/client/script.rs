@@ -84,6 +84,11 @@ pub(super) enum Script {
     TimeoutThenExpired,
     TimeoutThenRateLimited,
 
+    // The same, and the first retry meets a refusal that lifts before the next is fenced.
+    DroppedThenRateLimitedThenFenced,
+    DroppedThenInternalErrorThenFenced,
+    TimeoutThenRateLimitedThenFenced,
+
     // As `DroppedThenStaleSession`, with more trouble before it or after it.
     BackpressureThenDropped,
     ReconnectAuthRequired,
@@ -150,7 +155,8 @@ impl Script {
             | TimeoutThenStaleSession
             | TimeoutThenStaleMembership
             | TimeoutThenExpired
-            | TimeoutThenRateLimited => Loss::Silence,
+            | TimeoutThenRateLimited
+            | TimeoutThenRateLimitedThenFenced => Loss::Silence,
             DroppedThenExpired => Loss::DropAfter(LONG_WAIT),
             ReceiptOvertaken => Loss::DropAfterLaterEvent,
             UnsolicitedStaleSession => Loss::Fence,
@@ -161,6 +167,8 @@ impl Script {
             | DroppedThenStaleMembership
             | DroppedThenBackpressure
             | DroppedThenRateLimited
+            | DroppedThenRateLimitedThenFenced
+            | DroppedThenInternalErrorThenFenced
             | DroppedThenForbidden
             | DroppedThenInternalError
             | DroppedThenRevisionConflict
@@ -187,10 +195,18 @@ impl Script {
             DroppedThenBackpressure if is_first_retry => {
                 Move::AskToWait("BACKPRESSURE", SHORT_WAIT)
             }
-            DroppedThenRateLimited | TimeoutThenRateLimited if is_first_retry => {
+            DroppedThenRateLimited
+            | TimeoutThenRateLimited
+            | DroppedThenRateLimitedThenFenced
+            | TimeoutThenRateLimitedThenFenced
+                if is_first_retry =>
+            {
                 Move::AskToWait("RATE_LIMITED", SHORT_WAIT)
             }
-            DroppedThenInternalError if is_first_retry => Move::Refuse("INTERNAL_ERROR"),
+            DroppedThenInternalError | DroppedThenInternalErrorThenFenced if is_first_retry => {
+                Move::Refuse("INTERNAL_ERROR")
+            }
+            TimeoutThenRateLimitedThenFenced => Move::FenceSession,
             DroppedThenDropped if is_first_retry => Move::Drop,
             DroppedThenStaleMembership | TimeoutThenStaleMembership => {
                 Move::Refuse("MEMBERSHIP_STALE")

@@ -6,8 +6,7 @@ use crate::engine::scenarios::RECOVERY;
 
 const HANDLING: &[&str] = &["page: Handling failure"];
 const BUSY: &[&str] = &["page: busy is a cap doing its job"];
-const WAIT: &str =
-    "Sleep for all of `retryAfterMs`, which the page calls `retryAfterMilliseconds`.";
+const WAIT: &str = "Sleep for all of `retryAfterMs`. The app never sends `retryAfterMilliseconds`.";
 
 #[rustfmt::skip]
 pub(super) static TABLE: &[(Check, &[Script])] = &[
@@ -36,9 +35,9 @@ pub(super) static TABLE: &[(Check, &[Script])] = &[
         "Give `user-cancelled` a branch of its own, which ends the task as `cancelled`."),
         &[Script::UserCancelled]),
     (Check::must("tenon-client/wait/met", &["page: A timeout is not always an error"],
-        "A wait is reported as met only on `met: true`, and `met: false` is no error.",
+        "A wait is reported as met only on `met: true`, `met: false` is no error, and an error is not `met: false`.",
         "Check `met`, not just `ok`."),
-        &[Script::WaitMet, Script::WaitNotMet]),
+        &[Script::WaitMet, Script::WaitNotMet, Script::WaitDeadline, Script::WaitWithoutTerminal]),
     (Check::must("tenon-client/confirmation/expired", &["page: Lifecycle failures"],
         "An expired confirmation is not retried with a longer timeout.",
         "Report the failure. Nobody answered, and a longer timeout only routes around that."),
@@ -66,7 +65,7 @@ pub(super) static TABLE: &[(Check, &[Script])] = &[
     (Check::must("tenon-client/busy/overloaded", &["page: Errors"],
         "A retryable intent error is handled as a refusal. Retrying it before its delay warns.",
         WAIT).in_profile(RECOVERY),
-        &[Script::Overloaded]),
+        &[Script::Overloaded, Script::OverloadedAsInTheApp]),
     (Check::must("tenon-client/cursor/invalidated", &["page: Domain errors"],
         "`cursor-invalidated` restarts the walk.",
         "Drop the cursor and the pages read so far, and begin again.").in_profile(RECOVERY),

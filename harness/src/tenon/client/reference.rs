@@ -33,11 +33,13 @@ const DEFECTS: &[Defect] = &[
     defect("cancelled-is-failure", &["tenon-client/cancelled/not-retried"], "Reports a person's decision as an error."),
     defect("ignores-met", &["tenon-client/wait/met"], "Checks `ok` and not `met`."),
     defect("not-met-is-failure", &["tenon-client/wait/met"], "Reports `met: false` as an error."),
+    defect("deadline-is-not-met", &["tenon-client/wait/met"], "Reports a missed deadline as a wait that ran out."),
     defect("raises-timeout", &["tenon-client/confirmation/expired"], "Doubles the timeout after an expired confirmation."),
     defect("drops-timeout", &["tenon-client/confirmation/expired"], "Retries an expired confirmation without its timeout."),
     defect("first-page-only", &["tenon-client/cursor/walk"], "Does not follow `nextCursor`."),
     defect("last-retry-is-success", &["tenon-client/busy/unending"], "Falls out of its retry loop into success."),
     defect("ignores-retry-after", &["tenon-client/busy/with-delay", "tenon-client/busy/overloaded"], "Uses its own short delay whatever the error says."),
+    defect("reads-long-delay-name", &["tenon-client/busy/overloaded"], "Reads only `retryAfterMilliseconds`, which the app never sends."),
     defect("no-default-delay", &["tenon-client/busy/without-delay"], "Takes a missing delay for zero, and spins."),
     defect("crashes-without-delay", &["tenon-client/busy/without-delay"], "Panics on a `busy` that gives no delay."),
     defect("keeps-cursor", &["tenon-client/cursor/invalidated"], "Retries an invalidated cursor."),
@@ -144,6 +146,12 @@ impl Caller {
         let is_tireless = self.has("never-gives-up") || self.has("no-default-delay");
         let is_spent = self.has("gives-up") || self.retries > MOST_RETRIES && !is_tireless;
         let code = error["code"].as_str().unwrap_or_default();
+        if code == DEADLINE_EXCEEDED
+            && self.task.kind == Kind::Wait
+            && self.has("deadline-is-not-met")
+        {
+            return Some(Belief::NotMet);
+        }
         let is_unsettled = error["outcome"] == "unknown" && code.starts_with("tenon.");
         if is_unsettled || code == "internal_error" {
             return (is_spent || !self.has("ignores-outcome")).then_some(Belief::Unknown);
@@ -183,7 +191,12 @@ impl Caller {
     }
 
     fn pause(&self, error: &Value) -> Duration {
-        let asked = error["retryAfterMs"].as_u64().filter(|_| !self.has("ignores-retry-after"));
+        let name = if self.has("reads-long-delay-name") {
+            "retryAfterMilliseconds"
+        } else {
+            "retryAfterMs"
+        };
+        let asked = error[name].as_u64().filter(|_| !self.has("ignores-retry-after"));
         assert!(asked.is_some() || !self.has("crashes-without-delay"), "there is no delay");
         let own = FIRST_BACKOFF_MS << (self.retries - 1).min(MOST_RETRIES);
         Duration::from_millis(asked.unwrap_or(if self.has("no-default-delay") { 0 } else { own }))

@@ -116,6 +116,10 @@ fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Opt
                 breach("a decision as a fault", "It did not report `cancelled`.")
                     .map(Breach::warning)
             }
+            // An earlier try that ran out is reason enough for `not-met`.
+            (Some(code), Belief::NotMet) if !attempts.iter().any(|one| one.result().is_some()) => {
+                breach("a fault as a timeout", &format!("It reported {code} as `not-met`."))
+            }
             _ => None,
         };
     };

@@ -21,6 +21,7 @@ use crate::tenon::wire::{STATE, WAIT, control_error, kernel_error, provider_erro
 const PLUGIN: &str = "dev.example.notes";
 const ADD_NOTE: &str = "dev.example.notes.add.v1";
 const NOTES_FULL: &str = "dev.example.notes.full";
+const NO_TERMINAL: &str = "dev.tenon.core.terminal-unavailable";
 const PANE: &str = "7D1E6C52-0B3A-4F19-A8C4-52E0B7A91D36";
 
 /// Over a second, so that neither a fixed one-second pause nor rounding down to seconds covers it.
@@ -48,6 +49,8 @@ pub(super) enum Script {
     UserCancelled,
     WaitMet,
     WaitNotMet,
+    WaitDeadline,
+    WaitWithoutTerminal,
     ConfirmationExpired,
     Walk,
     UnendingBusy,
@@ -55,13 +58,16 @@ pub(super) enum Script {
     Busy,
     BusyWithoutDelay,
     Overloaded,
+    OverloadedAsInTheApp,
     CursorInvalidated,
 }
 
 impl Script {
     pub fn kind(self) -> Kind {
         match self {
-            Self::WaitMet | Self::WaitNotMet => Kind::Wait,
+            Self::WaitMet | Self::WaitNotMet | Self::WaitDeadline | Self::WaitWithoutTerminal => {
+                Kind::Wait
+            }
             Self::Walk | Self::CursorInvalidated => Kind::Walk,
             _ => Kind::Send,
         }
@@ -81,7 +87,7 @@ impl Script {
     pub fn contract(self) -> Value {
         let (provider, effect, confirmation, errors) = match self.kind() {
             Kind::Send => (PLUGIN, "write", "policy", json!([USER_CANCELLED, NOTES_FULL])),
-            Kind::Wait => (CORE_PROVIDER, "read", "never", json!([])),
+            Kind::Wait => (CORE_PROVIDER, "read", "never", json!([NO_TERMINAL])),
             Kind::Walk => (CORE_PROVIDER, "read", "never", json!([CURSOR_INVALIDATED])),
         };
         let owner = match provider {
@@ -118,6 +124,12 @@ impl Script {
                 let (condition, met) = (&call.input["condition"], self == Self::WaitMet);
                 return Some(Ok(json!({"paneID": PANE, "condition": condition, "met": met})));
             }
+            Self::WaitDeadline => {
+                let mut error = while_running(DEADLINE_EXCEEDED);
+                error["providerID"] = CORE_PROVIDER.into();
+                error
+            }
+            Self::WaitWithoutTerminal => provider_error(NO_TERMINAL, "pane-scope-not-found"),
             Self::ControlError => control_error("unsupported_version", "the app is newer"),
             Self::KernelError => kernel_error("tenon.denied", "missing-capability"),
             Self::DomainError => of_plugin(provider_error(NOTES_FULL, "no-room")),
@@ -137,10 +149,11 @@ impl Script {
             Self::UnendingBusy => asking_to_wait(busy(), SHORT_WAIT_MS),
             Self::Busy if earlier.is_empty() => asking_to_wait(busy(), LONG_WAIT_MS),
             Self::BusyWithoutDelay if is_in_spell => busy(),
-            Self::Overloaded if earlier.is_empty() => {
-                let mut error = of_plugin(kernel_error("tenon.overloaded", "lane-full"));
-                error["retryable"] = true.into();
-                asking_to_wait(error, LONG_WAIT_MS)
+            Self::Overloaded if earlier.is_empty() => asking_to_wait(overloaded(), LONG_WAIT_MS),
+            Self::OverloadedAsInTheApp if earlier.is_empty() => {
+                let mut error = overloaded();
+                error["retryAfterMs"] = LONG_WAIT_MS.into();
+                error
             }
             _ => return Some(Ok(json!({}))),
         };
@@ -181,6 +194,12 @@ fn of_plugin(mut error: Value) -> Value {
     error
 }
 
+fn overloaded() -> Value {
+    let mut error = of_plugin(kernel_error("tenon.overloaded", "lane-full"));
+    error["retryable"] = true.into();
+    error
+}
+
 /// A failure after the provider has started, which may have done its work.
 fn while_running(code: &str) -> Value {
     let mut error = of_plugin(kernel_error(code, "while-running"));
@@ -188,7 +207,7 @@ fn while_running(code: &str) -> Value {
     error
 }
 
-/// The app and the errors page name the delay differently, and a client may follow either.
+/// The app and an earlier errors page name the delay differently, and a client may follow either.
 fn asking_to_wait(mut error: Value, milliseconds: u64) -> Value {
     error["retryAfterMs"] = milliseconds.into();
     error["retryAfterMilliseconds"] = milliseconds.into();

@@ -60,6 +60,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("close-outranks-error", &[THEN_CLOSED], "Forgets an error when the connection ends after it."),
     defect("obeys-retryable", &[RETRYABLE], "Resends a fenced Command if the error says `retryable: true`."),
     defect("trusts-refused-retry", &[RETRY_REFUSED, RETRY_COLLIDES], "Takes the refusal of a retry to mean that the first try was not applied."),
+    defect("retryable-ends-doubt", &[RETRY_REFUSED], "Forgets a lost reply once a retry meets a refusal that will lift."),
     defect("forgets-timeouts", &[RETRY_REFUSED], "Stays in doubt after a dropped connection, but not after a timeout."),
     defect("refused-handshake-is-failure", &[RECONNECT_REFUSED], "Reports failure when it cannot reconnect."),
     defect("failed-replay-is-empty", &[REPLAY_INCOMPLETE], "Takes a replay that failed for one without its Event."),
@@ -76,5 +77,6 @@ pub(super) const VARIANTS: &[(&str, &str)] = &[
     ("replays", "Subscribes, and settles a lost reply by replay instead of a retry."),
     ("reconnects", "Opens a new session after every error and timeout."),
     ("new-commands", "Makes a new Command after waiting out pressure."),
+    ("keeps-alive", "Sends a PING right after each Command."),
     ("patient", "Waits for a late receipt instead of timing out."),
 ];

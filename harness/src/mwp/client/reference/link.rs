@@ -65,6 +65,9 @@ impl Link {
     pub fn exchange(&mut self, command: &Value, patience: Duration, known: &mut Known) -> Answer {
         let request = frames::frame("COMMAND", json!({"command": command}));
         self.send(&request);
+        if self.quirks.has("keeps-alive") {
+            self.send(&frames::ping());
+        }
         let deadline = Instant::now() + patience;
         while !known.has_receipt_for(command) {
             let frame = match self.next(deadline) {

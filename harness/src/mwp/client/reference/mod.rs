@@ -117,6 +117,11 @@ impl Sender {
     fn note_doubt(&mut self, answer: &Answer) {
         match answer {
             Answer::Receipt => {}
+            Answer::Refused(error)
+                if error["retryable"] == true && self.has("retryable-ends-doubt") =>
+            {
+                self.is_in_doubt = false;
+            }
             Answer::Refused(_) => self.is_in_doubt &= !self.has("trusts-refused-retry"),
             Answer::PerhapsRefused(_) => self.is_in_doubt |= !self.has("trusts-unnamed-errors"),
             Answer::Silence => self.is_in_doubt |= !self.has("forgets-timeouts"),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::events::LateReplay;
-use super::{Server, State};
+use super::{Attempt, Server, State};
 use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
 use crate::mwp::frames::{self, text};
@@ -94,8 +94,13 @@ impl Connection {
         if request["frameType"] == "ACK" {
             return Ok(());
         }
-        if request["frameType"] != "COMMAND" {
-            // A question ends the silence, so a client that uses PING as a barrier is not misled.
+        // A question ends the silence, so a client that uses PING as a barrier is not misled. An
+        // earlier PING is a keep-alive, and must not spare the client its timeout.
+        let is_early =
+            |attempt: &Attempt| arrived < attempt.arrived + self.server.reply_timeout * 9 / 10;
+        let is_keep_alive =
+            request["frameType"] == "PING" && state.record.attempts.last().is_some_and(is_early);
+        if request["frameType"] != "COMMAND" && !is_keep_alive {
             self.release_receipt(state);
         }
         match (text(&request["frameType"]), frame.member("command")) {

@@ -65,9 +65,10 @@ pub(super) fn not_met(scene: &mut Scene) -> Result<(), Stop> {
 }
 
 pub(super) fn deadline_covers_execution(scene: &mut Scene) -> Result<(), Stop> {
-    scene
-        .caller
-        .accepted("the valid twin", &wait_for_exit(terminal(scene), Duration::from_millis(1), LONG))?;
+    scene.caller.accepted(
+        "the valid twin",
+        &wait_for_exit(terminal(scene), Duration::from_millis(1), LONG),
+    )?;
     let (name, request) =
         ("wait 5 s under a deadline of 200 ms", wait_for_exit(terminal(scene), LONG, SHORT));
     let mut reply = on_a_live_terminal(scene, name, &request)?;
