@@ -28,6 +28,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("live", live_cases),
     ("gateway", gateway),
     ("default", default_runs),
+    ("failing", failing_runs),
     ("scale", ten_times_the_cases),
 ];
 
@@ -120,6 +121,18 @@ fn default_runs() -> Result<(), &'static str> {
     for suite in common::suites() {
         let Cost { wall, cases, .. } = median_of(|| against_reference(&suite, &[]));
         println!("  {suite}: {wall:.2} s for {cases} cases");
+    }
+    Ok(())
+}
+
+fn failing_runs() -> Result<(), &'static str> {
+    let clean = median_of(|| against_reference("mwp", &[])).wall;
+    let each = ["retry-gets-new-receipt", "retry-unanswered", "no-replay"];
+    for defects in each.chunks(1).chain([&each[..]]) {
+        let mut args = vec!["run", "mwp", "--", common::WIREFAULT, "serve", "mwp"];
+        args.extend(defects.iter().flat_map(|defect| ["--defect", defect]));
+        let wall = measure::wirefault(&args, 1).wall;
+        println!("  {}: {wall:.1} s, {:.1} times a clean run", defects.join(" + "), wall / clean);
     }
     Ok(())
 }
