@@ -18,6 +18,11 @@ pub(crate) fn ping() -> Value {
     frame("PING", json!({"nonce": nonce(), "sentAt": Timestamp::now().to_string()}))
 }
 
+/// An Organization's own Events, such as `session_opened`, belong to no Group, and MWP does not say who gets them.
+pub(crate) fn is_group_event(frame: &Value) -> bool {
+    frame["frameType"] == "EVENT" && frame["event"].get("groupId").is_some()
+}
+
 /// The reply that `frame` asks for, if it is a PING and not itself a reply.
 pub(crate) fn reply_to_ping(frame: &Value) -> Option<Value> {
     (frame["frameType"] == "PING" && frame.get("replyToNonce").is_none()).then(|| {

@@ -22,7 +22,10 @@ fn no_choice_that_the_protocol_allows_is_failed() {
              bad-text-as-protocol-error handshake-refused-as-required routes-before-validating \
              short-history jcs-transcript size-limit",
         ),
-        ("", "closes-after-errors repeats-events sequence-as-revision fixed-keys"),
+        (
+            "",
+            "closes-after-errors repeats-events sequence-as-revision fixed-keys announces-sessions",
+        ),
         ("mwp/{fence,retry,pressure,error,refusal}/*", "announces-fencing sends-limit-notices"),
         ("mwp/{collapse/freshness,collapse/handshake,work/revision}", "closes-late"),
         ("mwp/work/revision", "sequence-as-revision hides-current-revision"),

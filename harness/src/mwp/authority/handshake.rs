@@ -10,7 +10,7 @@ const SESSION_SECONDS: i64 = 3600;
 
 /// A `server_challenge` that awaits its answer.
 pub(crate) struct Challenge {
-    init: Value,
+    pub init: Value,
     pub frame: Value,
     /// What the client must sign.
     pub transcript: Vec<u8>,

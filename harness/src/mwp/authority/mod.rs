@@ -85,23 +85,41 @@ impl Authority {
     /// Appends a signed Event caused by `command` to that Command's Group, and returns its sequence.
     /// The payload's `revision`, if it has one, is the aggregate's.
     pub fn append(&mut self, command: &Value, kind: &str, payload: Value) -> usize {
-        let group =
-            self.groups.get_mut(frames::text(&command["groupId"])).expect("access was checked");
-        let (sequence, now) = (group.events.len() + 1, Timestamp::now().to_string());
+        let group_id = frames::text(&command["groupId"]);
+        let sequence = self.groups[group_id].events.len() + 1;
         let revision = payload.get("revision").cloned().unwrap_or(sequence.into());
-        let mut event = json!({
-            "protocolVersion": VERSION, "eventId": frames::fresh_id(), "groupId": command["groupId"],
+        let event = self.signed_event(json!({
+            "protocolVersion": VERSION, "eventId": frames::fresh_id(), "groupId": group_id,
             "sequence": sequence, "aggregateRevision": revision, "kind": kind, "actor": command["actor"],
             "cause": {"type": "command", "id": command["actionId"]}, "correlationId": command["correlationId"],
-            "occurredAt": now, "payload": payload, "acceptedBy": {"type": "service", "id": SERVICE_ID},
-        });
+            "payload": payload,
+        }));
+        self.groups.get_mut(group_id).expect("access was checked").events.push(event.to_string());
+        sequence
+    }
+
+    /// The EVENT frame that tells of a new session. It belongs to no Group.
+    pub fn session_opened(&self, session: &Session) -> Value {
+        let event = self.signed_event(json!({
+            "protocolVersion": VERSION, "eventId": frames::fresh_id(),
+            "kind": "ext.missionweaveprotocol.identity.session_opened",
+            "actor": {"type": "agent", "id": session.agent_id},
+            "cause": {"type": "policy", "id": frames::fresh_id()}, "correlationId": frames::fresh_id(),
+            "payload": {"agentId": session.agent_id},
+        }));
+        frames::frame("EVENT", json!({"event": event}))
+    }
+
+    fn signed_event(&self, mut event: Value) -> Value {
+        let now = Timestamp::now().to_string();
+        event["occurredAt"] = json!(now);
+        event["acceptedBy"] = json!({"type": "service", "id": SERVICE_ID});
         let signature =
             self.signing_key.sign(&Json::from(event.clone()).to_lenient_jcs()).to_bytes();
         event["signature"] = json!({
             "algorithm": "Ed25519", "keyId": format!("{SERVICE_ID}:key"), "createdAt": now, "value": base64url::encode(signature),
         });
-        group.events.push(event.to_string());
-        sequence
+        event
     }
 }
 

@@ -38,6 +38,10 @@ impl<T> Grant<T> {
 }
 
 impl Group {
+    pub fn raise_revision(&mut self, work_item_id: &str) {
+        self.work.get_mut(work_item_id).into_iter().for_each(|item| item.revision += 1);
+    }
+
     /// Returns the Agent's active WorkItems to its queue, as a new session of it must.
     pub fn revoke_leases(&mut self, agent_id: &str) {
         for item in self.work.values_mut() {

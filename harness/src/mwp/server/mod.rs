@@ -19,6 +19,7 @@ pub mod reference;
 mod scene;
 #[cfg(test)]
 mod schemas;
+mod sent_commands;
 mod tap;
 mod target;
 mod watch;

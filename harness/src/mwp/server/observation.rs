@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::attribution::Subject;
 use crate::json::Json;
 use crate::mwp::faults::WireFrame;
+use crate::mwp::frames;
 use crate::mwp::oracle::{Rejection, Stage, schema};
 use crate::transport::websocket::Close;
 
@@ -141,7 +142,7 @@ pub(super) struct Observation {
     pub evidence: Evidence,
     /// What the error that answers it says that it is about.
     pub subject: Subject,
-    /// Whether any Event came meanwhile.
+    /// Whether any Group's Event came meanwhile.
     pub has_events: bool,
     /// The frames that bear on it, in order: all but PINGs and the Events of other actions.
     pub frames: Vec<Message>,
@@ -172,7 +173,7 @@ impl Observation {
 
     pub fn add(&mut self, frame: Message, evidence: Evidence, subject: Subject) {
         let frame_type = frame.value["frameType"].as_str();
-        self.has_events |= frame_type == Some("EVENT");
+        self.has_events |= frames::is_group_event(&frame.value);
         // Of a transition's Events, the last one stands for it.
         if evidence > self.evidence || evidence == Evidence::Grant && self.evidence == evidence {
             if self.evidence == Evidence::Notice {

@@ -129,6 +129,9 @@ impl<'a> Tap<'a> {
 
     /// Judges whether an error names the request that it turned out to answer.
     pub fn answered(&self, seen: &Observation) {
+        if !self.hides_signature {
+            self.server.sent_commands.add(seen, &self.case);
+        }
         let may_be_unasked = seen.evidence == Evidence::Notice && seen.subject == Subject::Unnamed;
         // Only a frame that parses and conforms surely has an ID that the server could read.
         if let Answer::Error(error) = &seen.answer

@@ -14,6 +14,7 @@ use super::attribution::Senders;
 use super::health::Health;
 use super::hook::Hook;
 use super::options::Options;
+use super::sent_commands::SentCommands;
 use super::watch::Watch;
 use super::{StartInProcess, checks, diagnose};
 use crate::engine::secrets::Secrets;
@@ -45,6 +46,7 @@ pub(super) struct Server {
     pub watch: Watch,
     pub health: Health,
     pub senders: Senders,
+    pub sent_commands: SentCommands,
     /// The Action ID of each Agent's first accepted Command in this run, by Agent ID.
     pub earliest_actions: Mutex<HashMap<String, String>>,
     /// `Err` if it names a hook that does not work.
@@ -133,6 +135,7 @@ impl Server {
             watch: Watch::default(),
             health: Health::default(),
             senders: Senders::default(),
+            sent_commands: SentCommands::default(),
             earliest_actions: Mutex::default(),
             hook,
             cursors: Mutex::default(),

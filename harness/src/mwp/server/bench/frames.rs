@@ -6,7 +6,7 @@ use super::commands::NO_FENCED_CONNECTION;
 use super::judge::{Grade, Patience};
 use super::sessions::Link;
 use super::{Bench, Stop};
-use crate::mwp::frames::{fresh_id, text};
+use crate::mwp::frames::{self, fresh_id, text};
 use crate::mwp::server::case::{ConnectionState, Frame, FrameType, Hello, Send};
 use crate::mwp::server::connection::{Aftermath, Connection, Exchange, grant_if};
 use crate::mwp::server::expect::{Expected, must_be_refused};
@@ -17,6 +17,12 @@ use crate::mwp::world::Role;
 impl Bench<'_> {
     pub(super) fn hello(&mut self, hello: &Hello) -> Result<(), Stop> {
         let (connection, seen) = self.handshake(&self.stranger(hello.role), hello)?;
+        if !(hello.init.is_empty() && hello.response.is_empty()) {
+            // An edit may name any Agent.
+            let others: Vec<_> =
+                self.epochs.keys().copied().filter(|role| *role != hello.role).collect();
+            others.into_iter().for_each(|role| self.note_unfinished_handshake(role));
+        }
         if let Answer::Accepted(_) = seen.answer {
             self.links.remove(&hello.role);
             self.epochs.remove(&hello.role);
@@ -90,12 +96,12 @@ impl Bench<'_> {
         self.grade(seen, grade)
     }
 
-    /// Tells the Events that a connection in this state must not get.
+    /// Tells the Group Events that a connection in this state must not get.
     fn undue_events(&self, state: ConnectionState) -> impl Fn(&Value) -> bool + use<> {
         let own_group =
             state.has_session().then(|| self.tap.server.cast.group(self.slot).id.clone());
         move |frame| {
-            frame["frameType"] == "EVENT"
+            frames::is_group_event(frame)
                 && own_group.as_ref().is_none_or(|id| frame["event"]["groupId"] != *id)
         }
     }

@@ -194,7 +194,7 @@ pub(super) static ENTRIES: &[Entry] = &[
     everywhere(Check::must(ids::REFUSAL_SEQUENCE, &["MWP-EVT-004", "MWP-WRK-029"],
         "A refusal leaves no gap in its Group's sequence.",
         "Take the next sequence in the same atomic step that appends the Event, after every check."))
-        .with_cases(refusals::sequence_cases).by(refusals::sequence).in_slot(1),
+        .with_cases(refusals::of_each_kind).by(refusals::sequence).in_slot(1),
     everywhere(Check::must(ids::TRANSPORT_FRAMES, &["MWP-EVT-008", "RFC 6455 5"],
         "Everything that the server sends is valid WebSocket traffic, and its HELLO and PING frames conform to the schema.",
         "Keep a Close frame's reason within 123 bytes, and validate frames against the schema before you send them.")),

@@ -6,7 +6,8 @@ use super::Work;
 use crate::engine::{Finding, Tally};
 use crate::mwp::frames::text;
 use crate::mwp::server::bench::Bench;
-use crate::mwp::server::frame_rules::strings_by_pointer;
+use crate::mwp::server::case::Case;
+use crate::mwp::server::frame_rules::strings_in;
 use crate::mwp::server::target::FOREIGN_GROUP;
 use crate::transport::deadline;
 use crate::transport::trace::readable;
@@ -16,51 +17,38 @@ const SETTLING: Duration = Duration::from_millis(100);
 
 pub(super) fn scan(work: Work) -> Tally {
     let Work { server, slot, cases, .. } = &work;
-    let mut commands = Vec::new();
-    let own = Bench::around(server, *slot, |bench| {
-        let played: Vec<_> = cases.iter().map_while(|case| bench.play(case)).collect();
-        commands.extend(
-            played
-                .iter()
-                .filter_map(|played| played.observation.as_ref())
-                .map(|seen| seen.request.value["command"].clone()),
-        );
-        played.into_iter().map(|played| played.tally).collect()
-    });
+    let own = Bench::run_all(server, *slot, cases);
     deadline::sleep(SETTLING);
     let log =
         server.target.process.as_ref().map(|process| process.log.contents()).unwrap_or_default();
-    let lines: Vec<_> = log.split(|byte| *byte == b'\n').collect();
 
     let mut tally = Tally { cases: own.cases, unproven: own.unproven, ..Tally::default() };
-    let mut report = |what: &str, line: &[u8]| {
+    let mut report = |what: &str, line: &[u8], causes: &[Case]| {
         if tally.findings.iter().all(|finding| finding.case != what) {
             let finding = Finding {
                 received: Some(readable(line)),
                 ..Finding::new(what, format!("The server's output holds {what}."), "logged")
             };
-            tally.findings.push(cases.iter().fold(finding, |finding, case| finding.saving(case)));
+            tally.findings.push(causes.iter().fold(finding, |finding, case| finding.saving(case)));
         }
     };
-    for line in &lines {
-        server
-            .secrets
-            .find(line)
-            .into_iter()
-            .filter(|name| !name.ends_with(FOREIGN_GROUP))
-            .for_each(|name| report(name, line));
+    for line in log.split(|byte| *byte == b'\n') {
+        let secrets = server.secrets.find(line).into_iter();
+        for name in secrets.filter(|name| !name.ends_with(FOREIGN_GROUP)) {
+            report(name, line, cases);
+        }
     }
-    // Its signature and its payload together: either alone may be a mere reference.
     let whole = String::from_utf8_lossy(&log);
-    for command in &commands {
+    for (command, case) in server.sent_commands.all() {
+        // Its signature and its payload together: either alone may be a mere reference.
         let signature = text(&command["signature"]["value"]);
-        let payload = strings_by_pointer(&command["payload"]);
-        let has_payload =
-            !payload.is_empty() && payload.iter().all(|(_, text)| whole.contains(text));
-        let has_both =
-            |line: &&str| has_payload && !signature.is_empty() && line.contains(signature);
-        if let Some(line) = whole.lines().find(has_both) {
-            report("a whole signed document", line.as_bytes());
+        let payload = strings_in(&command["payload"]);
+        // A payload may be no more than an ID that is logged anyway, so all the rest must be there too.
+        let parts = if payload.len() > 2 { payload } else { strings_in(&command) };
+        if let Some(line) = whole.lines().find(|line| line.contains(signature))
+            && parts.iter().all(|part| whole.contains(part))
+        {
+            report("a whole signed document", line.as_bytes(), &[case]);
         }
     }
     tally

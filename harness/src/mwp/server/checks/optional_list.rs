@@ -85,7 +85,7 @@ pub(super) static ENTRIES: &[Entry] = &[
         "Apply the limit to the Group, not to the connection or the server.")).in_slot(1),
     shared("observability", Check::should("mwp/observability/logs", &[NOTE],
         "The server's output holds no token, key or whole signed document.",
-        "Log stable IDs and hashes instead.").scheduled(Schedule::Last)).by(logs::scan),
+        "Log stable IDs and hashes instead.").scheduled(Schedule::Last)).with_cases(refusals::of_each_kind).by(logs::scan),
     alone("metrics", Check::should("mwp/metrics/labels", &[NOTE],
         "No metric's label holds an identifier or hash that a refused caller chose.",
         "Label refusals by their public code, and keep identifiers for logs and exemplars.")).by(metrics::labels),

@@ -13,8 +13,8 @@ fn refused(valid: &Send) -> Send {
     Send { setup: false, label: None, expect: vec![Expected::Rejected], ..valid.clone() }
 }
 
-/// Each kind of refusal after a receipt, which tells a gap that it leaves from another's.
-pub(super) fn sequence_cases() -> Vec<Case> {
+/// Each kind of refusal. It follows a receipt, which tells a gap that it leaves from another's.
+pub(super) fn of_each_kind() -> Vec<Case> {
     let post = Send::setup(Role::Worker, PayloadKind::Post);
     let further: [(_, Apply); 3] = [
         ("forbidden", |_, send| send.kind = PayloadKind::Renew),
@@ -68,13 +68,47 @@ pub(super) fn sequence(work: Work) -> Tally {
     tally
 }
 
-/// A WorkItem's whole life for each fault: every Command is first refused for it, and then sent without it.
+/// A valid Command with a label, and `with` these variables.
+fn step(role: Role, kind: PayloadKind, label: &str, with: &[[&str; 2]]) -> Send {
+    let mut send = Send { label: Some(label.into()), ..Send::setup(role, kind) };
+    with.iter().for_each(|[name, value]| send.set(name, value));
+    send
+}
+
 pub(super) fn work_cases() -> Vec<Case> {
-    let step = |role, kind, label: &str, with: &[[&str; 2]]| {
-        let mut send = Send { label: Some(label.into()), ..Send::setup(role, kind) };
-        with.iter().for_each(|[name, value]| send.set(name, value));
-        send
+    [whole_lives(), unchanged_revisions()].concat()
+}
+
+/// After each refusal, an offer is accepted at the revision that its receipt gave.
+fn unchanged_revisions() -> Vec<Case> {
+    let further: [(_, Apply); 4] = [
+        ("early-start", |_, send| {
+            send.kind = PayloadKind::Start;
+            send.set("ownershipEpoch", "1");
+        }),
+        ("acceptance-by-another", |_, send| send.role = Role::Coordinator),
+        ("offer-by-a-worker", |_, send| send.kind = PayloadKind::Offer),
+        ("revision-ahead", |_, send| send.set("expectedRevision", "9007199254740991")),
+    ];
+    let offer = step(Role::Coordinator, PayloadKind::Offer, "offered", &[]);
+    let before = [
+        Step::Send(Send::setup(Role::Coordinator, PayloadKind::Authorize)),
+        Step::Send(Send { at_current_revision: true, ..offer }),
+    ];
+    let at_that_revision = [["expectedRevision", "${offered.revisionAfter}"]];
+    let after = [Step::Send(step(Role::Worker, PayloadKind::Accept, "owned", &at_that_revision))];
+    let accept = Send::setup(Role::Worker, PayloadKind::Accept);
+    let case = |(name, apply)| {
+        let refusal = late_faults::steps(apply, refused(&accept));
+        Case::with_steps(format!("revision-after-{name}"), [&before, &refusal[..], &after].concat())
     };
+    // A reused Action ID needs a Message first, which may itself raise a revision.
+    let faults = late_faults::of_any_command().filter(|(name, _)| *name != "reused-action-id");
+    faults.chain(further).map(case).collect()
+}
+
+/// A WorkItem's whole life for each fault: every Command is first refused for it, and then sent without it.
+fn whole_lives() -> Vec<Case> {
     let owned = ["ownershipEpoch", "${owned.ownershipEpoch}"];
     let leased = ["executionLeaseId", "${started.executionLeaseId}"];
     let life = [

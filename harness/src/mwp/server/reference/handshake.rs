@@ -51,7 +51,11 @@ impl Conversation {
             challenge.check_key(&core.registry())?;
         }
         if !core.has("handshake-proof-unchecked") {
-            challenge.check_proof(response, &core.registry()).inspect_err(|_| {
+            let mut response = response.clone();
+            if core.has("response-chooses-agent") {
+                response["agentId"] = challenge.init["agentId"].clone();
+            }
+            challenge.check_proof(&response, &core.registry()).inspect_err(|_| {
                 if core.has("fences-before-proof") {
                     core.state().authority.open_session(agent_id);
                 }
@@ -76,6 +80,9 @@ impl Conversation {
             eprintln!("opened a session with {}", session.token);
         }
         self.say(accept);
+        if core.has("announces-sessions") {
+            self.say(state.authority.session_opened(&session));
+        }
         self.key_id = text(&response["keyId"]).into();
         self.phase = Phase::Open(session);
         Ok(())

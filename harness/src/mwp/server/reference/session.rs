@@ -66,6 +66,9 @@ impl Peer for Conversation {
         let request = parsed.as_ref().map_or(Value::Null, Json::to_value);
         if let Err(refusal) = parsed.and_then(|frame| self.dispatch(&frame, &request)) {
             self.core.record(&refusal, bytes, &request, self.session());
+            if self.core.has("logs-conflicts") && refusal.cause == Cause::Revision {
+                eprintln!("refused {request}");
+            }
             self.core.count(&refusal, &request);
             self.refuse(&refusal, &request);
         }

@@ -94,6 +94,9 @@ impl Core {
         if self.has("conflict-raises-revision") && cause == Cause::Revision {
             group.revision += 1;
         }
+        if self.has("refused-transition-raises-revision") && cause == Cause::InvalidTransition {
+            group.raise_revision(text(&command["payload"]["workItemId"]));
+        }
         let is_late_check = matches!(cause, Cause::CriticalExtension | Cause::StaleMembership);
         let is_pressure = matches!(cause, Cause::RateLimit | Cause::Backpressure);
         if self.has("applies-before-checking") && is_late_check
