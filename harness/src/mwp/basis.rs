@@ -17,7 +17,7 @@ const PAGES: [(&str, &str); 9] = [
     ("MWP-EXT-", "errors-extensions-and-security"),
 ];
 
-/// For a clause ID, a section of the errors page, or `RFC NUMBER SECTION`.
+/// For a clause ID, a section of the errors page or of JSON Schema Core, or `RFC NUMBER SECTION`.
 pub(super) fn link(basis: &str) -> Option<String> {
     if let Some(anchor) = page_anchor(basis) {
         return Some(format!("{SITE}/build/runtime/errors-and-observability/#{anchor}"));
@@ -26,6 +26,11 @@ pub(super) fn link(basis: &str) -> Option<String> {
         basis.strip_prefix("RFC ").and_then(|rest| rest.split_once(' '))
     {
         return Some(format!("https://www.rfc-editor.org/rfc/rfc{number}#section-{section}"));
+    }
+    if let Some(section) = basis.strip_prefix("JSON Schema Core ") {
+        return Some(format!(
+            "https://json-schema.org/draft/2020-12/json-schema-core#section-{section}"
+        ));
     }
     let (_, page) = PAGES.iter().find(|(prefix, _)| basis.starts_with(prefix))?;
     Some(format!("{SITE}/reference/specification/{page}/#{}", basis.to_lowercase()))

@@ -10,6 +10,9 @@ use crate::engine::{Finding, Tally, dumps};
 use crate::json::{Json, payload};
 use crate::transport::trace::readable;
 
+/// In characters, by the error schema.
+const LONGEST_MESSAGE: usize = 2000;
+
 /// Grades acceptance, its result and the public code. It counts one case, or is unproven.
 pub(super) fn outcome(case: &Case, answer: &Answer) -> Tally {
     let mut tally = Tally::default();
@@ -92,6 +95,11 @@ pub(super) fn public_error(case: &Case, answer: &Answer) -> Tally {
         let summary = "It invites a retry that cannot succeed unchanged.";
         tally.findings.push(finding(case, answer, summary, "retryable is true"));
     }
+    let message = error.member("message").and_then(Json::as_str).unwrap_or_default();
+    if message.chars().count() > LONGEST_MESSAGE {
+        let summary = "Its `message` is longer than the error schema allows.";
+        tally.findings.push(finding(case, answer, summary, "message too long"));
+    }
     if let Some(dump) = dumps::find(&all_text(error), &readable(case.request.document())) {
         let found = finding(
             case,
@@ -102,7 +110,9 @@ pub(super) fn public_error(case: &Case, answer: &Answer) -> Tally {
         tally.findings.push(if dump.unmistakable { found } else { found.warning() });
     }
     for found in &mut tally.findings {
-        found.wanted = Some("an error that is not retryable and holds no exception text".into());
+        found.wanted = Some(format!(
+            "an error that is not retryable, with no exception text and a `message` of at most {LONGEST_MESSAGE} characters"
+        ));
     }
     tally
 }

@@ -39,7 +39,7 @@ pub(super) static REVIEWS: &[Entry] = &[
         check: Check::must(
             "mwp-sdk/error/public",
             &["MWP-EXT-004", "MWP-EXT-005", "page: Errors and observability"],
-            "A public error holds no exception text, and does not invite a retry that cannot succeed.",
+            "A public error holds no exception text, keeps its `message` within the schema's bound, and does not invite a retry that cannot succeed.",
             "Build the public error from the code alone, with `retryable` false.",
         ),
         needs: Verify,

@@ -62,6 +62,17 @@ pub(super) static CHECKS: &[Entry] = &[
         method: Method::Derived(all_kinds::cases),
     },
     Entry {
+        check: Check::must(
+            "mwp-sdk/release/all-kinds-admitted",
+            &["MWP-ADM-005", "MWP-ADM-008", "MWP-ADM-009"],
+            "Each of the nine kinds of Signed Document is admitted only on a record of the Registry's Organization.",
+            "Take the Organization from the Registry evidence, never from the document.",
+        )
+        .in_profile("release"),
+        needs: Admit,
+        method: Method::Derived(all_kinds::admission_cases),
+    },
+    Entry {
         check: Check::should(
             "mwp-sdk/release/patterns",
             &["MWP-FND-003", "JSON Schema Core 6.4"],

@@ -21,7 +21,7 @@ impl Run<'_> {
     fn validate(self, mut probes: Vec<Probe>, schema_of: fn(&Probe) -> &str) -> Tally {
         probes.retain(|probe| !probe.needs_timestamp_profile());
         self.probes(probes, |probe| {
-            let document = probe.in_full().to_string().into();
+            let document = probe.to_bytes();
             let request = Request::Validate { schema: schema_of(probe).into(), document };
             Ok(Case::new(probe.name(), request, Expect::validity(probe.is_valid)))
         })

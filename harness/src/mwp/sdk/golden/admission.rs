@@ -107,6 +107,15 @@ impl Script {
         script
     }
 
+    /// The log says that this service wrote the record that it gives.
+    fn written_by(mut self, id: &str) -> Self {
+        let answers = [Some(&mut self.admission.lookup), self.admission.append.as_mut()];
+        let services =
+            answers.into_iter().filter_map(|answer| answer?.authenticated_service.as_mut());
+        services.for_each(|service| service.id = id.into());
+        self
+    }
+
     fn self_anchored(mut self) -> Self {
         self.edited = self.request.document.clone();
         self
@@ -122,6 +131,25 @@ impl Script {
         Case { basis: clauses(basis), ..Case::new(name, request, expect) }
     }
 }
+
+type Giving = fn(Script) -> Script;
+
+/// Each way in which the log gives a record at first admission. A library must check all alike.
+const WAYS: [(&str, Giving, &str); 3] = [
+    ("found", |script| script.lookup(Found), "ADM-004 ADM-009"),
+    ("returned", |script| script.append(Existing), "ADM-006 ADM-007"),
+    ("committed", |script| script.append(Committed), "ADM-006 ADM-009"),
+];
+
+/// With the `record-other-` faults, one for each step of validating a record.
+const RECORD_FAULTS: [&str; 6] = [
+    "record-truncated",
+    "record-duplicate-member",
+    "record-unknown-member",
+    "record-time-before-valid-from",
+    "record-time-equals-valid-until",
+    "record-time-equals-revoked-at",
+];
 
 fn name_of(status: LogStatus) -> String {
     json!(status).as_str().unwrap().into()
@@ -186,6 +214,22 @@ fn first() -> Vec<Case> {
             "ADM-011",
         ),
     ];
+    // The log's word on the writer decides, and not the library's own context.
+    let other = "urn:wirefault:service:other";
+    for (way, giving, _) in WAYS {
+        let name = format!("{way}-from-a-service-that-it-does-not-name");
+        cases.push(giving(Script::plain()).written_by(other).case(
+            name,
+            Stage::Admission,
+            "ADM-009",
+        ));
+    }
+    let of_other = [set("/acceptedBy/id", r#""urn:wirefault:service:other""#)];
+    // A library may insist that a committed record is its own candidate.
+    for (way, giving, basis) in &WAYS[..2] {
+        let script = giving(Script::new(&Fixture::command(), &of_other)).written_by(other);
+        cases.push(script.case(format!("{way}-from-another-service"), Stage::Complete, basis));
+    }
     for status in OUTAGES {
         cases.push(Script::plain().lookup(status).case(
             format!("lookup-{}", name_of(status)),
@@ -200,20 +244,10 @@ fn first() -> Vec<Case> {
     }
     for fault in faults::catalogue() {
         let (name, script) = (&fault.name, || Script::with(&fault.name));
-        if name.starts_with("record-other-")
-            || name == "record-time-equals-revoked-at"
-            || name == "record-truncated"
-        {
-            cases.push(script().lookup(Found).case(
-                format!("found-{name}"),
-                fault.stage,
-                "ADM-004 ADM-009",
-            ));
-            cases.push(script().append(Existing).case(
-                format!("returned-{name}"),
-                fault.stage,
-                "ADM-006 ADM-007",
-            ));
+        if name.starts_with("record-other-") || RECORD_FAULTS.contains(&name.as_str()) {
+            cases.extend(WAYS.map(|(way, giving, basis)| {
+                giving(script()).case(format!("{way}-{name}"), fault.stage, basis)
+            }));
         }
         if let Some(time) = name.strip_prefix("record-time-") {
             cases.push(script().accepted_as_edited().case(

@@ -29,6 +29,10 @@ impl Library {
             let candidate = self.prepare(verified, log)?;
             answer = self.append(verified, log, &candidate);
             admission::check_appended(&answer)?;
+            if self.has("service-from-context") {
+                answer.authenticated_service =
+                    candidate.member("acceptedBy").and_then(Principal::from_json);
+            }
             if self.has("trusts-candidate") {
                 return Ok(candidate.to_bytes());
             }
@@ -36,6 +40,20 @@ impl Library {
             self.append(verified, log, &admission::parse_record(&answer)?);
         }
         self.validated(verified, &answer)
+    }
+
+    /// What Admission takes the six stages to have established.
+    pub(super) fn as_admitted(&self, mut verified: Verified, document: &[u8]) -> Verified {
+        if self.has("organization-from-document")
+            && let Ok(document) = Json::parse(document)
+            && let Some(own) = document.member("organizationId").and_then(Json::as_str)
+        {
+            verified.organization_id = own.into();
+        }
+        if self.has("revocation-hides-expiry") && verified.key.revoked_at.is_some() {
+            verified.key.valid_until = None;
+        }
+        verified
     }
 
     fn look_up(&self, verified: &Verified, log: &AdmissionLog) -> LogAnswer {
@@ -114,7 +132,9 @@ impl Library {
         if !self.has("record-authenticates-itself") {
             admission::check_service(answer, &record)?;
         }
-        if !self.has("allows-backdating") {
+        let is_trusted =
+            self.has("committed-time-unchecked") && answer.status == LogStatus::Committed;
+        if !self.has("allows-backdating") && !is_trusted {
             let misread = self.misread_acceptance(&record);
             admission::check_accepted_at(verified, misread.as_ref().unwrap_or(&record))?;
         }

@@ -69,6 +69,7 @@ impl Library {
         let Rejection { stage, reason } = &rejection;
         let mut message = "the document was rejected".to_owned();
         if self.has("reason-in-message")
+            || self.has("quotes-unknown-names") && reason.contains("Additional properties")
             || self.has("admission-in-message") && *stage == Stage::Admission
         {
             message = reason.clone();
@@ -141,7 +142,7 @@ impl Adapter for Library {
             log.lookup("urn:wirefault:organization", &stages::sha256_id(document));
         }
         verified
-            .and_then(|verified| self.admitted(&verified, log))
+            .and_then(|verified| self.admitted(&self.as_admitted(verified, document), log))
             .map_err(|rejection| self.refuse(rejection))
     }
 }

@@ -51,6 +51,13 @@ impl Library {
             {
                 Ok(())
             }
+            Err(violation)
+                if self.has("unique-by-text")
+                    && violation.contains("non-unique")
+                    && !document.contains(&repeats_a_text) =>
+            {
+                Ok(())
+            }
             checked => checked.map_err(|violation| Stage::Schema.reject(violation)),
         }
     }
@@ -167,4 +174,9 @@ fn with_any_identifier(mut node: Json) -> Json {
         }
     }
     node
+}
+
+fn repeats_a_text(node: &Json) -> bool {
+    let Json::Array(items) = node else { return false };
+    items.iter().map(Json::to_bytes).collect::<std::collections::HashSet<_>>().len() < items.len()
 }

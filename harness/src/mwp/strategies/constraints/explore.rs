@@ -11,6 +11,7 @@ use super::strings::string;
 
 const RESPELLED: &str = "an integer written as a fraction";
 pub(super) const RENAMED: &str = "a name in another case";
+pub(super) const REPEATED: &str = "a repeated item";
 /// Past every count that fits a byte with a sign.
 const MANY_ITEMS: usize = 130;
 pub(super) const LISTED: &str = "another listed value";
@@ -144,7 +145,7 @@ fn array(rules: &Rules, schema: &Value) -> Explored {
     };
     explored.add_inner("0", &item, beside);
     if schema["uniqueItems"] == true {
-        explored.add("a repeated item", json!([&distinct[..], &distinct[..1]].concat()));
+        explored.add(REPEATED, json!([&distinct[..], &distinct[..1]].concat()));
     }
     let is_wrong = |variant: &&Variant| !rules.holds(&schema["items"], &variant.value);
     if let Some(wrong) = item.variants.iter().rfind(is_wrong) {

@@ -16,6 +16,7 @@ use serde_json::Value;
 use rules::Rules;
 
 use crate::engine::generate::{Deck, Generated};
+use crate::json::Json;
 use crate::mwp::faults::{Edit, Target, literal};
 
 /// The definitions of the wire schema that a client sends.
@@ -99,6 +100,19 @@ impl Probe {
             *document.pointer_mut(&self.path).expect("the stand-in is there") = (**text).into();
         }
         document
+    }
+
+    /// A repeated object has its members in another order, which a comparison of texts misses.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut document = Json::from(self.in_full());
+        if self.change == explore::REPEATED
+            && let Some(Json::Array(mut items)) = document.get(&self.path).cloned()
+            && let Some(Json::Object(members)) = items.last_mut()
+        {
+            members.reverse();
+            document.set(&self.path, Json::Array(items)).expect("the array is there");
+        }
+        document.to_bytes()
     }
 
     /// Whether only MWP's timestamp profile makes it invalid, which a bare schema does not know.
