@@ -81,7 +81,10 @@ pub(super) fn work_cases() -> Vec<Case> {
 
 /// After each refusal, an offer is accepted at the revision that its receipt gave.
 fn unchanged_revisions() -> Vec<Case> {
-    let further: [(_, Apply); 4] = [
+    let further: [(_, Apply); 5] = [
+        ("second-authorization", |_, send| {
+            (send.role, send.kind) = (Role::Coordinator, PayloadKind::Authorize);
+        }),
         ("early-start", |_, send| {
             send.kind = PayloadKind::Start;
             send.set("ownershipEpoch", "1");
