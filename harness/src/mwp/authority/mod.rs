@@ -103,7 +103,7 @@ impl Authority {
         let event = self.signed_event(json!({
             "protocolVersion": VERSION, "eventId": frames::fresh_id(),
             "kind": "ext.missionweaveprotocol.identity.session_opened",
-            "actor": {"type": "agent", "id": session.agent_id},
+            "actor": {"type": "service", "id": SERVICE_ID},
             "cause": {"type": "policy", "id": frames::fresh_id()}, "correlationId": frames::fresh_id(),
             "payload": {"agentId": session.agent_id},
         }));
