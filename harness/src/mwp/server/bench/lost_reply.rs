@@ -6,9 +6,24 @@ use crate::mwp::server::case::Send;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::world::Role;
 
+#[derive(PartialEq)]
+enum Cut {
+    AtOnce,
+    OnceAnswered,
+}
+
 impl Bench<'_> {
     /// The errors page's last retry rule: an outcome without an answer is settled by replay.
     pub(super) fn lose_reply(&mut self, role: Role, label: &str) -> Result<(), Stop> {
+        // A cut at once races the server. If the cut wins, there was no reply to lose.
+        if !self.send_and_cut(role, label, Cut::AtOnce)? {
+            self.send_and_cut(role, label, Cut::OnceAnswered)?;
+        }
+        Ok(())
+    }
+
+    /// False if the replay shows that the Command was not applied.
+    fn send_and_cut(&mut self, role: Role, label: &str, cut: Cut) -> Result<bool, Stop> {
         let before = self.post_valid(role)?;
         let mut link = self.take_link(role)?;
         let (request, variables, _) = self.build(&link, &Send { role, ..Send::valid() })?;
@@ -17,6 +32,12 @@ impl Bench<'_> {
         self.ledger.in_doubt(&action);
         self.labels.insert(label.into(), variables);
         link.connection.send(&mut self.tap, &request);
+        if cut == Cut::OnceAnswered {
+            let deadline = self.tap.pace.grace();
+            link.connection.read_until(&mut self.tap, deadline, |_, tap| {
+                !tap.events.of(&action.id).is_empty()
+            });
+        }
         drop(link);
         self.tap.trace.note("we cut the connection");
 
@@ -29,6 +50,6 @@ impl Bench<'_> {
         if (before + 1..after).take(100).all(has) {
             self.ledger.settle(&action, &self.tap.events);
         }
-        Ok(())
+        Ok(self.ledger.allows_one(&action))
     }
 }
