@@ -2,9 +2,9 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
-#[path = "../../harness/src/json/differential.rs"]
+#[path = "../../harness/core/src/json/differential.rs"]
 mod differential;
-#[path = "../../harness/src/json/mod.rs"]
+#[path = "../../harness/core/src/json/mod.rs"]
 mod json;
 
 use json::Json;

@@ -8,44 +8,37 @@
 //! }
 //! ```
 //!
-//! [`Suite`] has the other targets and the settings.
+//! [`Suite`] has the other targets and the settings. To write a suite for another protocol, use the
+//! `wirefault-core` crate.
 
-// Without the command line, the parts that only it calls are unused.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// Each group of modules uses only the groups above it, and no suite uses another.
+mod common;
 
+mod transport;
+
+mod clients;
+mod library;
+
+mod jcs;
+mod mwp;
+#[cfg(unix)]
+mod tenon;
+
+mod catalog;
+
+mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod engine;
-mod error;
-#[cfg(test)]
-mod generated_files;
-mod json;
-mod json_cases;
-mod mwp;
-mod ready;
-mod report;
-#[cfg(test)]
-mod schemas;
-mod session;
-mod settings;
-mod suite;
-mod suites;
-#[cfg(unix)]
-mod tenon;
-mod text;
-mod transport;
-mod trials;
-mod user_files;
 
-pub use engine::secrets::Secret;
-pub use error::Error;
+pub use api::adapter;
+pub use api::suite::Suite;
 #[doc(hidden)]
 pub use insta as __insta;
-pub use mwp::sdk::api as adapter;
 #[cfg(feature = "reference")]
 pub use mwp::server::reference;
 pub use mwp::world::{self, World};
-pub use ready::Ready;
-pub use report::{CheckReport, Outcome, Report, Verdict};
-pub use suite::Suite;
+#[doc(inline)]
+pub use wirefault_core::{CheckReport, Error, Outcome, Report, Verdict};
+#[doc(inline)]
+pub use wirefault_core::{analysis::Secret, settings::Ready};

@@ -3,9 +3,10 @@
 use clap::CommandFactory;
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
+use wirefault_core::Error;
 
 use super::{Cli, say};
-use crate::{Error, suites};
+use crate::catalog::catalog;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -14,7 +15,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let names = || PossibleValuesParser::new(suites::all().iter().map(|suite| suite.name));
+    let names = || PossibleValuesParser::new(catalog().0.iter().map(|suite| suite.name.as_str()));
     let mut command = Cli::command().mut_subcommands(|subcommand| {
         subcommand
             .mut_args(|arg| if arg.get_id() == "suite" { arg.value_parser(names()) } else { arg })

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::run::{DEFAULT_OUT, run_and_print};
+use wirefault_core::Error;
+use wirefault_core::runner::Selection;
+use wirefault_core::settings::Settings;
+use wirefault_core::support::interrupt;
+
+use super::run::{DEFAULT_OUT, run_and_print, session};
 use super::say;
-use crate::engine::{Selection, interrupt};
-use crate::session::Session;
-use crate::settings::Settings;
-use crate::{Error, suites};
+use crate::catalog::catalog;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,15 +23,15 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
     let out = args.out.unwrap_or_else(|| [DEFAULT_OUT, "demo"].iter().collect());
     let mut exit_codes = Vec::new();
-    for suite in suites::all().into_iter().take_while(|_| !interrupt::requested()) {
+    for suite in catalog().0.iter().take_while(|_| !interrupt::requested()) {
         let target = format!("-- wirefault serve {}", suite.name);
         say(&format!("$ wirefault run {} {target}\n", suite.name));
-        let command = vec![wirefault.display().to_string(), "serve".into(), suite.name.into()];
-        let session = Session::new(
+        let command = vec![wirefault.display().to_string(), "serve".into(), suite.name.clone()];
+        let session = session(
             suite,
             Settings { command, ..Settings::default() },
             Selection::All,
-            out.join(suite.name),
+            out.join(&suite.name),
         )?;
         exit_codes.push(run_and_print(&session, &target)?.exit_code());
         say("\n");

@@ -1,14 +1,15 @@
 //! `wirefault doctor`.
 
 use clap::builder::styling::AnsiColor;
+use wirefault_core::runner::{Broken, Selection, StartError, Step};
+use wirefault_core::settings::Settings;
+use wirefault_core::support::interrupt;
+use wirefault_core::support::text::plain;
+use wirefault_core::{Error, Outcome};
 
-use super::run::RunArgs;
+use super::run::{RunArgs, session};
 use super::say;
-use crate::engine::{Broken, Selection, StartError, Step, interrupt};
-use crate::session::{NO_TARGET, Session};
-use crate::settings::Settings;
-use crate::text::plain;
-use crate::{Error, Outcome};
+use crate::catalog::built_in;
 
 pub(super) type Args = RunArgs;
 
@@ -16,24 +17,21 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
     // The baseline may be still to write.
     let settings = Settings { baseline: None, ..settings };
-    let Session { settings, .. } =
-        Session::new(suite, settings, Selection::All, Default::default())?;
-    if !settings.names_a_target() {
-        return Err(Error::new(NO_TARGET));
-    }
+    let session = session(suite, settings, Selection::All, Default::default())?;
+    session.warn_of_unused_settings();
+    let settings = &session.settings;
+    let redact = |text: &str| settings.secrets.redact(text);
     interrupt::listen();
-    let driver = match (suite.start)(&settings, None) {
+    let driver = match (built_in(&suite.name).start)(settings) {
         Ok(driver) => driver,
-        Err(StartError::Usage(error)) => return Err(settings.origins.locate(error)),
+        Err(StartError::Usage(error)) => return Err(settings.explain(error)),
         Err(StartError::Down(what)) => {
             let name = if settings.command.is_empty() { "connect" } else { "start" };
-            let likely_cause = why_it_is_down(&what, &settings).into();
-            show(&Step { name, outcome: Err(Broken { what, likely_cause }) }, str::to_owned);
+            let likely_cause = why_it_is_down(&what, settings).into();
+            show(&Step { name, outcome: Err(Broken { what, likely_cause }) }, redact);
             return Ok(Outcome::Incomplete.exit_code());
         }
     };
-    let redact =
-        |text: &str| driver.secrets().map_or(text.to_owned(), |secrets| secrets.redact(text));
     let facts = driver.facts();
     let implementation =
         settings.ready().implementation.or(facts.implementation).unwrap_or_default();
@@ -45,7 +43,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
             return Ok(Outcome::Incomplete.exit_code());
         }
     }
-    let next = format!("wirefault run {} {}", suite.name, args.target.words());
+    let next = format!("wirefault run {} {}", suite.name, args.target.words(&session));
     say(&format!("\nThe target can be tested: {}\n", plain(&next)));
     Ok(0)
 }

@@ -3,10 +3,13 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
+use wirefault_core::Error;
+use wirefault_core::support::text::{plain, shell_word};
+use wirefault_core::support::user_files;
+
 use super::run::DEFAULT_CONFIG;
 use super::say;
-use crate::text::{plain, shell_word};
-use crate::{Error, suites, user_files};
+use crate::catalog::catalog;
 
 macro_rules! template {
     ($name:literal) => {
@@ -33,7 +36,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let suite = suites::named(&args.suite)?.name;
+    let suite = catalog().named(&args.suite)?.name.as_str();
     let (_, script, skeleton) =
         SKELETONS.iter().find(|(name, ..)| *name == suite).expect("every suite has a skeleton");
     let (interpreter, needs) = match script.ends_with(".mjs") {

@@ -1,8 +1,13 @@
 //! `wirefault list` and `wirefault explain`.
 
+use std::sync::Arc;
+
+use wirefault_core::runner::Definition;
+use wirefault_core::support::user_files;
+use wirefault_core::{Check, Error};
+
 use super::say;
-use crate::engine::{Check, SuiteDef};
-use crate::{Error, suites, user_files};
+use crate::catalog::{built_in, catalog};
 
 #[derive(clap::Args)]
 pub(super) struct ListArgs {
@@ -18,10 +23,11 @@ pub(super) struct ExplainArgs {
 
 /// One check a line: ID, level, profile, basis, rule, fix and links, separated by tabs.
 pub(super) fn list(args: ListArgs) -> Result<u8, Error> {
-    let named = args.suite.as_deref().map(suites::named).transpose()?;
-    for (suite, check) in checks_of(named.map_or_else(suites::all, |suite| vec![suite])) {
+    let named = args.suite.as_deref().map(|name| catalog().named(name)).transpose()?;
+    for (suite, check) in checks_of(named.map_or(&catalog().0, std::slice::from_ref)) {
         let Check { id, level, profile, basis, rule, fix, .. } = check;
-        let links: Vec<_> = basis.iter().filter_map(|basis| (suite.link)(basis)).collect();
+        let links: Vec<_> =
+            basis.iter().filter_map(|basis| (built_in(suite).link)(basis)).collect();
         let (basis, links) = (basis.join(", "), links.join(" "));
         say(&format!("{id}\t{level}\t{profile}\t{basis}\t{rule}\t{fix}\t{links}\n"));
     }
@@ -29,32 +35,31 @@ pub(super) fn list(args: ListArgs) -> Result<u8, Error> {
 }
 
 pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
-    let all = checks_of(suites::all());
-    user_files::known("check", &args.id, all.iter().map(|(_, check)| check.id))
+    let all = checks_of(&catalog().0);
+    user_files::known("check", &args.id, all.iter().map(|(_, check)| &*check.id))
         .map_err(Error::new)?;
     let (suite, check) = all.iter().find(|(_, check)| check.id == args.id).expect("it is known");
     let Check { id, level, profile, rule, fix, .. } = check;
     say(&format!("{id}   {level}   profile {profile}\n\nRule\n  {rule}\n\nBasis\n"));
-    for basis in check.basis {
-        say(&format!("  {basis}\n    {}\n", (suite.link)(basis).unwrap_or_default()));
+    for basis in &check.basis {
+        say(&format!("  {basis}\n    {}\n", (built_in(suite).link)(basis).unwrap_or_default()));
     }
     say(&format!("\nIf it fails\n  {fix}\n\nDefects of the reference target that it catches\n"));
-    let defects = suite.reference.defects;
-    let caught: Vec<_> = defects.iter().filter(|defect| defect.trips.contains(id)).collect();
+    let defects = built_in(suite).reference.defects;
+    let caught: Vec<_> =
+        defects.iter().filter(|defect| defect.trips.contains(&id.as_str())).collect();
     for defect in &caught {
         say(&format!("  {}: {}\n", defect.name, defect.mistake));
     }
     if let Some(defect) = caught.first() {
         say(&format!(
             "\nTo see it fail\n  wirefault run {0} --filter {id} --require {profile} -- wirefault serve {0} --defect {1}\n",
-            suite.name, defect.name
+            suite, defect.name
         ));
     }
     Ok(0)
 }
 
-fn checks_of(suites: Vec<&'static SuiteDef>) -> Vec<(&'static SuiteDef, &'static Check)> {
-    let with_suite =
-        |suite: &'static SuiteDef| (suite.checks)().into_iter().map(move |check| (suite, check));
-    suites.into_iter().flat_map(with_suite).collect()
+fn checks_of(suites: &[Arc<Definition>]) -> Vec<(&str, &Check)> {
+    suites.iter().flat_map(|suite| suite.checks.iter().map(|check| (&*suite.name, check))).collect()
 }

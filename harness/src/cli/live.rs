@@ -2,11 +2,11 @@
 
 use clap::builder::styling::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use wirefault_core::runner::Progress;
+use wirefault_core::support::text::{count, plain};
+use wirefault_core::{CheckReport, Verdict};
 
 use super::say;
-use crate::engine::progress::Progress;
-use crate::text::{count, plain};
-use crate::{CheckReport, Verdict};
 
 /// The bar draws only when stderr is a terminal.
 pub(super) struct Live(ProgressBar);
@@ -39,7 +39,7 @@ impl Progress for Live {
             Verdict::Fail => (AnsiColor::Red, count(check.findings.len() as u64, "finding")),
             Verdict::Warn => (AnsiColor::Yellow, count(check.findings.len() as u64, "finding")),
             Verdict::Unproven => (AnsiColor::Magenta, plain(&check.message)),
-            Verdict::Skipped => (AnsiColor::BrightBlack, plain(&check.message)),
+            _ => (AnsiColor::BrightBlack, plain(&check.message)),
         };
         let style = colour.on_default();
         let mut text = format!("{style}{:<9}{style:#}{:<44} {detail}\n", check.verdict, check.id);

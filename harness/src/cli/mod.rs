@@ -19,8 +19,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::text::complain;
+use wirefault_core::support::text::complain;
 
 const BAD_USAGE: u8 = 2;
 

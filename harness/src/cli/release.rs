@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use wirefault_core::Error;
+use wirefault_core::support::user_files;
+
 use super::say;
 use crate::mwp::sdk::release::{self, Release};
 use crate::transport::http::Endpoint;
-use crate::{Error, user_files};
 
 const SITE: &str = "https://missionweaveprotocol.github.io/artifacts/0.1/protocol/";
 const TIMEOUT_PER_FILE: Duration = Duration::from_secs(30);

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use wirefault_core::report::matrix::Matrix;
+use wirefault_core::report::terminal::{self, ReplayHint};
+use wirefault_core::report::{self, badge, junit, markdown};
+use wirefault_core::support::text::plain;
+use wirefault_core::support::user_files;
+use wirefault_core::{Error, Report};
+
 use super::say;
-use crate::report::matrix::Matrix;
-use crate::report::terminal::{self, ReplayHint};
-use crate::report::{self, badge, junit, markdown};
-use crate::text::plain;
-use crate::{Error, Report, user_files};
+use crate::catalog::catalog;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,8 +46,7 @@ const MATRIX_FILES: &[(&str, Format)] = &[
 ];
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let reports: Vec<_> =
-        args.reports.iter().map(|path| Report::read(path)).collect::<Result<_, _>>()?;
+    let reports: Vec<_> = args.reports.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
     match (&reports[..], &args.out) {
         ([report], None) => say(&one(report, &args.reports[0], args.format)),
         ([report], Some(out)) => report::write_formats(report, out)?,
@@ -59,6 +61,15 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         say(&format!("wrote {}\n", plain(&out.to_string_lossy())));
     }
     Ok(0)
+}
+
+/// A report that bears the name of a built-in suite must have been made with its checks.
+pub(super) fn read(path: &Path) -> Result<Report, Error> {
+    let mut report = Report::read(path)?;
+    if let Ok(suite) = catalog().named(&report.suite) {
+        report.hold_to(suite);
+    }
+    Ok(report)
 }
 
 fn one(report: &Report, path: &Path, format: Format) -> String {

@@ -1,14 +1,19 @@
 //! `wirefault run` and `wirefault replay`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use wirefault_core::report;
+use wirefault_core::report::terminal::{self, ReplayHint};
+use wirefault_core::runner::{Definition, Selection, vectors};
+use wirefault_core::session::{Destination, NO_TARGET, Session, read_config};
+use wirefault_core::settings::Settings;
+use wirefault_core::support::interrupt;
+use wirefault_core::{Error, Report};
 
 use super::live::Live;
 use super::say;
-use crate::engine::{Selection, SuiteDef, interrupt, vectors};
-use crate::report::terminal::{self, ReplayHint};
-use crate::session::{Destination, Session};
-use crate::settings::Settings;
-use crate::{Error, Report, report, suites};
+use crate::catalog::{built_in, catalog};
 
 pub(super) const DEFAULT_OUT: &str = "target/wirefault";
 pub(super) const DEFAULT_CONFIG: &str = "wirefault.toml";
@@ -34,6 +39,15 @@ pub(super) struct TargetArgs {
     /// Take settings from this file; flags win [default: wirefault.toml, if no flag names a target]
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     config: Option<PathBuf>,
+    /// The private world file that the running server was seeded from (mwp)
+    #[arg(long, value_name = "FILE", help_heading = "Target")]
+    world: Option<PathBuf>,
+    /// A tenon-cli binary to test beside the socket (tenon)
+    #[arg(long, value_name = "PATH", help_heading = "Target")]
+    cli: Option<PathBuf>,
+    /// The official MWP release, for the `release` profile (mwp-sdk)
+    #[arg(long, value_name = "DIR")]
+    release: Option<PathBuf>,
     #[command(flatten)]
     flags: Settings,
 }
@@ -43,15 +57,21 @@ impl TargetArgs {
     pub(super) fn resolve(
         &self,
         suite: Option<&str>,
-    ) -> Result<(&'static SuiteDef, Settings), Error> {
-        suite.map(suites::named).transpose()?;
-        let from_file = self.config().map(|path| Settings::from_file(&path, suite)).transpose()?;
-        let settings = self.flags.clone().or_environment()?.over(from_file.unwrap_or_default());
-        let name = suite.or(settings.suite.as_deref());
-        let name = name.ok_or_else(|| {
+    ) -> Result<(&'static Arc<Definition>, Settings), Error> {
+        suite.map(|name| catalog().named(name)).transpose()?;
+        let read = |path: PathBuf| read_config(catalog(), &path, suite);
+        let from_file = self.config().map(read).transpose()?.unwrap_or_default();
+        let name = suite.or(from_file.suite.as_deref()).ok_or_else(|| {
             Error::new("name a suite, as in `wirefault run mwp -- ./server`, or give --config")
         })?;
-        Ok((suites::named(name)?, settings))
+        let suite = catalog().named(name)?;
+        Ok((suite, self.all_flags().or_environment(suite.paths)?.over(from_file)))
+    }
+
+    fn all_flags(&self) -> Settings {
+        let paths = [("world", &self.world), ("cli", &self.cli), ("release", &self.release)];
+        let given = paths.into_iter().filter_map(|(key, path)| Some((key.into(), path.clone()?)));
+        Settings { paths: given.collect(), ..self.flags.clone() }
     }
 
     fn config(&self) -> Option<PathBuf> {
@@ -60,8 +80,8 @@ impl TargetArgs {
     }
 
     /// The words that reach the same target again.
-    pub(super) fn words(&self) -> String {
-        self.flags.words(&self.config())
+    pub(super) fn words(&self, session: &Session) -> String {
+        self.all_flags().words(&self.config(), &session.settings.secrets)
     }
 }
 
@@ -71,13 +91,13 @@ pub(super) fn run(args: RunArgs) -> Result<u8, Error> {
     let out = out.or_else(in_config).unwrap_or(DEFAULT_OUT.into());
     report::remove_formats(&out)?;
     let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
-    Ok(run_and_print(&Session::new(suite, settings, Selection::All, out)?, &args.target.words())?
-        .exit_code())
+    let session = session(suite, settings, Selection::All, out)?;
+    Ok(run_and_print(&session, &args.target.words(&session))?.exit_code())
 }
 
 pub(super) fn replay(args: ReplayArgs) -> Result<u8, Error> {
-    let (suite, file) = vectors::read(&args.file)?;
-    let (_, settings) = args.target.resolve(Some(suite.name))?;
+    let (suite, file) = vectors::read(catalog(), &args.file)?;
+    let (_, settings) = args.target.resolve(Some(&suite.name))?;
     // A replay must not replace the report and the failures that it came from.
     let beside_the_run = settings.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)).join("replay");
     let holds_the_file = |out: &PathBuf| {
@@ -88,16 +108,23 @@ pub(super) fn replay(args: ReplayArgs) -> Result<u8, Error> {
     let out =
         args.target.flags.out.clone().filter(|out| !holds_the_file(out)).unwrap_or(beside_the_run);
     let settings = Settings { baseline: None, write_baseline: None, ..settings };
-    Ok(run_and_print(
-        &Session::new(suite, settings, Selection::Replay(file), out)?,
-        &args.target.words(),
-    )?
-    .exit_code())
+    let session = session(suite, settings, Selection::Replay(file), out)?;
+    Ok(run_and_print(&session, &args.target.words(&session))?.exit_code())
+}
+
+pub(super) fn session(
+    suite: &Arc<Definition>,
+    settings: Settings,
+    selection: Selection,
+    out: PathBuf,
+) -> Result<Session, Error> {
+    let session = Session::new(catalog(), suite, settings, selection, out)?;
+    if session.settings.names_a_target() { Ok(session) } else { Err(Error::new(NO_TARGET)) }
 }
 
 pub(super) fn run_and_print(session: &Session, target_words: &str) -> Result<Report, Error> {
     interrupt::listen();
-    let report = session.run(None, &Live::new())?;
+    let report = session.run(Box::new(built_in(&session.plan.suite.name).start), &Live::new())?;
     let hint = ReplayHint { out: &session.out, target: target_words };
     say(&format!("\n{}", terminal::render(&report, &hint)));
     Ok(report)

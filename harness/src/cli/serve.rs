@@ -1,8 +1,11 @@
 //! `wirefault serve`.
 
+use wirefault_core::Error;
+use wirefault_core::support::user_files;
+
 use super::say;
-use crate::engine::ServeOptions;
-use crate::{Error, suites, user_files};
+use crate::catalog::{built_in, catalog};
+use crate::common::reference::ServeOptions;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,7 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let reference = &suites::named(&args.suite)?.reference;
+    let reference = &built_in(&catalog().named(&args.suite)?.name).reference;
     let defects = reference.defects;
     if args.list {
         for defect in defects {

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use wirefault_core::Error;
+use wirefault_core::support::user_files;
+
 use super::say;
-use crate::engine::vectors::{EMBEDDED, embedded_files};
-use crate::{Error, user_files};
+use crate::common::vectors::{EMBEDDED, embedded_files};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

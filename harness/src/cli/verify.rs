@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use wirefault_core::Error;
+use wirefault_core::report::gate::{self, Demands};
+use wirefault_core::support::user_files;
+
 use super::say;
-use crate::report::gate::{self, Demands};
-use crate::text::{list, plain};
-use crate::{Error, Report, suites, user_files};
+use crate::catalog::catalog;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -26,33 +28,24 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let report = Report::read(&args.report)?;
-    args.suite.as_deref().map(suites::named).transpose()?;
-    // A suite that only a later version has is for the gate to refuse.
-    if let Ok(suite) = suites::named(args.suite.as_ref().unwrap_or(&report.suite)) {
-        let profiles = || (suite.checks)().into_iter().map(|check| check.profile);
-        let check = |name: &String| user_files::known("profile", name, profiles());
-        args.require.iter().try_for_each(check).map_err(Error::new)?;
-    }
+    let report = super::report::read(&args.report)?;
+    let name = args.suite.as_ref().unwrap_or(&report.suite);
+    let profiles: Vec<_> = match catalog().named(name) {
+        Ok(suite) => suite.checks.iter().map(|check| check.profile.as_str()).collect(),
+        Err(_) if *name == report.suite => {
+            report.checks.iter().map(|check| check.profile.as_str()).collect()
+        }
+        Err(unknown) => return Err(unknown),
+    };
+    let check = |name: &String| user_files::known("profile", name, profiles.iter().copied());
+    args.require.iter().try_for_each(check).map_err(Error::new)?;
     let demands = Demands {
         suite: args.suite,
         profiles: args.require,
         revision: args.revision,
         strict: args.strict,
     };
-    let (result, reasons) = gate::verify(&report, &demands);
-
-    let revision = report.revision.as_ref().map_or(String::new(), |name| format!(" at {name}"));
-    let subject = format!("{}{revision}, suite {}", report.implementation, report.suite);
-    let mut lines = Vec::new();
-    if reasons.is_empty() {
-        lines.push(format!("verified: {subject}"));
-        lines.push(format!("  proven: {}", list(&report.judged_profiles().proven)));
-        lines.push(format!("  not proven: {}", list(&report.judged_profiles().not_proven)));
-    } else {
-        lines.push(format!("refused ({result}): {subject}"));
-        lines.extend(reasons.iter().map(|reason| format!("  - {reason}")));
-    }
-    say(&lines.iter().map(|line| plain(line) + "\n").collect::<String>());
+    let (result, text) = gate::verify(&report, &demands);
+    say(&text);
     Ok(result.exit_code())
 }

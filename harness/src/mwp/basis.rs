@@ -1,6 +1,6 @@
 //! Where the text behind a check's basis is published.
 
-use crate::engine::page_anchor;
+use crate::common::links::{of_rfc, page_anchor};
 
 const SITE: &str = "https://missionweaveprotocol.github.io/0.1";
 
@@ -22,16 +22,13 @@ pub(super) fn link(basis: &str) -> Option<String> {
     if let Some(anchor) = page_anchor(basis) {
         return Some(format!("{SITE}/build/runtime/errors-and-observability/#{anchor}"));
     }
-    if let Some((number, section)) =
-        basis.strip_prefix("RFC ").and_then(|rest| rest.split_once(' '))
-    {
-        return Some(format!("https://www.rfc-editor.org/rfc/rfc{number}#section-{section}"));
-    }
     if let Some(section) = basis.strip_prefix("JSON Schema Core ") {
         return Some(format!(
             "https://json-schema.org/draft/2020-12/json-schema-core#section-{section}"
         ));
     }
-    let (_, page) = PAGES.iter().find(|(prefix, _)| basis.starts_with(prefix))?;
+    let Some((_, page)) = PAGES.iter().find(|(prefix, _)| basis.starts_with(prefix)) else {
+        return of_rfc(basis);
+    };
     Some(format!("{SITE}/reference/specification/{page}/#{}", basis.to_lowercase()))
 }

@@ -1,6 +1,7 @@
 //! The envelope and the identifiers that both ends of a connection use.
 
 use serde_json::{Value, json};
+use wirefault_core::support::fresh_uuid;
 
 use super::oracle::{Timestamp, base64url};
 
@@ -42,17 +43,8 @@ pub(crate) fn nonce() -> String {
     base64url::encode(random_bytes::<24>())
 }
 
-/// A version 4 UUID. It never comes from the seed, since a server remembers it between runs.
 pub(crate) fn fresh_id() -> String {
-    let hex = hex::encode(random_bytes::<16>());
-    format!(
-        "urn:uuid:{}-{}-4{}-8{}-{}",
-        &hex[..8],
-        &hex[8..12],
-        &hex[13..16],
-        &hex[17..20],
-        &hex[20..]
-    )
+    fresh_uuid().urn().to_string()
 }
 
 /// An epoch, sequence or revision, which may be written `7.0`.

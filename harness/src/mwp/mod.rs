@@ -1,6 +1,7 @@
 //! MissionWeaveProtocol 0.1.
 
 pub(crate) mod authority;
+#[cfg(feature = "cli")]
 mod basis;
 pub(crate) mod client;
 pub(crate) mod faults;

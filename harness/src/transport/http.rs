@@ -1,16 +1,18 @@
 //! JSON over HTTP.
 
+use std::fmt::Display;
 use std::io::Read;
 use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
+use wirefault_core::Error;
+use wirefault_core::settings::{Header, Ready, Settings};
+use wirefault_core::support::deadline;
 
-use super::{deadline, tls};
-use crate::settings::Settings;
-use crate::{Error, Ready};
+use super::tls;
 
 pub(super) const LARGEST_BODY_MIB: u64 = 16;
 
@@ -24,6 +26,14 @@ pub(crate) struct Endpoint {
 pub(crate) struct Response {
     pub status: StatusCode,
     pub body: Vec<u8>,
+}
+
+/// Each header as a side field of an exchange.
+pub(crate) fn header_fields(headers: &HeaderMap) -> Vec<(String, Vec<u8>)> {
+    headers
+        .iter()
+        .map(|(name, value)| (format!("the header {name}"), value.as_bytes().into()))
+        .collect()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,12 +52,24 @@ pub(crate) fn parse_url(url: &str) -> Result<Url, Error> {
         .ok_or_else(|| Error::new(format!("{url:?} is not an http:// or https:// URL")).about(url))
 }
 
+/// The headers of the settings, with the credentials among them marked as sensitive.
+pub(crate) fn header_map(settings: &Settings) -> Result<HeaderMap, Error> {
+    let header = |Header { name, value, is_credential }| {
+        let problem =
+            |problem: &dyn Display| Error::new(format!("header {name}: {problem}")).about(name);
+        let mut value = HeaderValue::from_str(&value).map_err(|error| problem(&error))?;
+        value.set_sensitive(is_credential);
+        Ok((HeaderName::try_from(name).map_err(|error| problem(&error))?, value))
+    };
+    settings.read_headers()?.into_iter().map(header).collect()
+}
+
 impl Endpoint {
     /// A target under test. It is reached directly, and its redirects are not followed, so that
     /// requests and headers go nowhere but where the user said.
     pub fn of_target(url: &str, target: &Ready, settings: &Settings) -> Result<Self, Error> {
         let builder = Client::builder().no_proxy().redirect(redirect::Policy::none());
-        Self::new(builder.default_headers(settings.header_map()?), url, target, settings.timeout())
+        Self::new(builder.default_headers(header_map(settings)?), url, target, settings.timeout())
     }
 
     /// A site to download from, through the user's proxy unless it is on this machine.

@@ -8,8 +8,9 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme, SupportedProtocolVersion};
 use rustls_platform_verifier::Verifier;
-
-use crate::{Error, Ready, user_files};
+use wirefault_core::Error;
+use wirefault_core::settings::{Ready, is_pem_text};
+use wirefault_core::support::user_files;
 
 #[allow(
     deprecated,
@@ -17,10 +18,6 @@ use crate::{Error, Ready, user_files};
 )]
 pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
-}
-
-pub(crate) fn is_pem_text(pem: &Path) -> bool {
-    pem.to_string_lossy().contains("-----BEGIN")
 }
 
 /// Trusts the system's roots and the target's `ca`, and presents its `cert` if it has one.

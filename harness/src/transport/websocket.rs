@@ -6,17 +6,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustls::{ClientConfig, ClientConnection, StreamOwned, SupportedProtocolVersion};
-use tungstenite::client::IntoClientRequest;
+use tungstenite::client::{IntoClientRequest, client_with_config};
+use tungstenite::handshake::client::Response;
 use tungstenite::http::{HeaderMap, Uri};
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::protocol::frame::Frame;
 use tungstenite::protocol::frame::coding::{Data, OpCode};
-use tungstenite::{Error as WsError, Message};
+use tungstenite::{Error as WsError, HandshakeError, Message};
+use wirefault_core::settings::{Ready, Settings};
+use wirefault_core::support::deadline;
+use wirefault_core::{Error, Exchange};
 
-use super::deadline::{self, Timed};
-use super::tls;
-use crate::settings::Settings;
-use crate::{Error, Ready};
+use super::socket::Timed;
+use super::{http, tls};
 
 const LARGEST_MESSAGE: usize = 4 << 20;
 const LONGEST_CLOSE_FRAME: usize = 127;
@@ -47,7 +49,7 @@ impl Endpoint {
 
         Ok(Self {
             uri,
-            headers: settings.header_map()?,
+            headers: http::header_map(settings)?,
             tls: tls.transpose()?.map(Arc::new),
             timeout: settings.timeout(),
         })
@@ -58,6 +60,11 @@ impl Endpoint {
     }
 
     pub fn connect(&self) -> Result<WebSocket, String> {
+        self.connect_showing(|_| ())
+    }
+
+    /// `show` is given the server's response to the upgrade, whether or not it agrees to it.
+    pub fn connect_showing(&self, show: impl FnOnce(Exchange)) -> Result<WebSocket, String> {
         let host = self.uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let port = self.uri.port_u16().unwrap_or(if self.is_secure() { 443 } else { 80 });
         let failed = |cause: &dyn std::fmt::Display| {
@@ -91,10 +98,25 @@ impl Endpoint {
             .max_frame_size(Some(LARGEST_MESSAGE));
         // tungstenite zeroes its whole read buffer before each read.
         let config = limits.read_buffer_size(8 * 1024);
-        let (socket, _) = tungstenite::client::client_with_config(request, stream, Some(config))
-            .map_err(|error| failed(&error))?;
+        let (socket, response) = match client_with_config(request, stream, Some(config)) {
+            Ok(upgraded) => upgraded,
+            Err(error) => {
+                if let HandshakeError::Failure(WsError::Http(refusal)) = &error {
+                    show(upgrade_exchange(refusal).into_error());
+                }
+                return Err(failed(&error));
+            }
+        };
+        show(upgrade_exchange(&response));
         Ok(WebSocket(socket))
     }
+}
+
+fn upgrade_exchange(response: &Response) -> Exchange {
+    let body = response.body().clone().unwrap_or_default();
+    let exchange = Exchange::default().with_field("the body of the upgrade response", body);
+    let headers = http::header_fields(response.headers()).into_iter();
+    headers.fold(exchange, |exchange, (name, value)| exchange.with_field(name, value))
 }
 
 fn open_tcp(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {
@@ -108,6 +130,8 @@ fn open_tcp(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {
 pub(crate) enum Incoming {
     Text(Vec<u8>),
     Binary(Vec<u8>),
+    /// A Ping or a Pong, with its payload.
+    Control(&'static str, Vec<u8>),
     Closed(Close),
     TimedOut,
 }
@@ -157,7 +181,9 @@ impl WebSocket {
                         is_over_our_limit: false,
                     })
                 }
-                Ok(_) => continue,
+                Ok(Message::Ping(bytes)) => Incoming::Control("a Ping frame", bytes.into()),
+                Ok(Message::Pong(bytes)) => Incoming::Control("a Pong frame", bytes.into()),
+                Ok(Message::Frame(_)) => continue,
                 Err(WsError::Io(error)) if error.kind() == ErrorKind::TimedOut => {
                     Incoming::TimedOut
                 }

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use wirefault_core::analysis::leaks;
+use wirefault_core::{Exchange, Finding, Secrets};
 
-use super::Problem;
-use crate::Verdict::{Fail, Warn};
-use crate::engine::dumps;
-use crate::mwp::oracle::code::AUTH_INVALID_SIGNATURE;
+use super::broken;
+use crate::library::stage::AUTH_INVALID_SIGNATURE;
 use crate::mwp::oracle::schema::wire;
 
 #[derive(Default)]
@@ -19,7 +19,12 @@ pub(super) struct Grader {
 
 impl Grader {
     /// `None` for a frame of another type.
-    pub fn grade(&mut self, entry: &Value) -> Option<Vec<Problem>> {
+    pub fn grade(
+        &mut self,
+        entry: &Value,
+        exchange: &Exchange,
+        secrets: &Secrets,
+    ) -> Option<Vec<Finding>> {
         let is_frame = entry.get("frameType").is_some();
         if is_frame && entry["frameType"] != "ERROR" && entry.get("error").is_none() {
             return None;
@@ -32,20 +37,18 @@ impl Grader {
             wire("error").check_value(error)
         };
         problems
-            .extend(shape.err().map(|why| (Fail, format!("it breaks the error schema: {why}"))));
-        if let Some(dump) = dumps::find(&dumps::texts_in(error), "") {
-            let verdict = if dump.unmistakable { Fail } else { Warn };
-            problems.push((verdict, format!("an error holds exception text ({})", dump.evidence)));
-        }
+            .extend(shape.err().map(|why| broken(format!("it breaks the error schema: {why}"))));
+        let leaks = leaks::scan(exchange, secrets).into_iter();
+        problems.extend(leaks.map(|leak| broken(leak.statement()).warning_if(leak.is_warning)));
         match error["code"].as_str().unwrap_or_default() {
             code @ ("BACKPRESSURE" | "RATE_LIMITED") if error.get("retryAfterMs").is_none() => {
-                problems.push((Warn, format!("{code} has no `retryAfterMs`")));
+                problems.push(broken(format!("{code} has no `retryAfterMs`")).warning());
             }
             // A log does not say what caused each one, so a difference is only a suspicion.
             AUTH_INVALID_SIGNATURE
                 if *self.collapsed.get_or_insert_with(|| wording(error)) != wording(error) =>
             {
-                problems.push((Warn, format!("{AUTH_INVALID_SIGNATURE} is not always worded alike, which may reveal its cause")));
+                problems.push(broken(format!("{AUTH_INVALID_SIGNATURE} is not always worded alike, which may reveal its cause")).warning());
             }
             _ => {}
         }

@@ -10,17 +10,16 @@ mod work;
 
 use std::collections::HashMap;
 
-use ed25519_dalek::{Signer, SigningKey};
-use serde_json::{Value, json};
-
 pub(crate) use commands::{Receipt, Request};
+use ed25519_dalek::{Signer, SigningKey};
 pub(crate) use handshake::{Challenge, Session};
 pub(crate) use refusal::{Cause, Refusal};
+use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
 use super::frames::{self, VERSION};
 use super::oracle::{Timestamp, base64url};
 use super::world::World;
-use crate::json::Json;
 
 /// How far `issuedAt` may lie from the present.
 pub(crate) const FRESHNESS_SECONDS: i64 = 300;

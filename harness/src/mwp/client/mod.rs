@@ -1,7 +1,7 @@
 //! The `mwp-client` suite: plays a scripted server, and judges what a sender does next.
 
 mod checks;
-#[cfg(feature = "reference")]
+#[cfg(feature = "cli")]
 mod reference;
 mod rules;
 mod script;
@@ -10,21 +10,14 @@ pub(crate) mod task;
 mod trouble;
 
 use self::script::Script;
-use crate::Suite;
-use crate::engine::{SuiteDef, scenarios};
+use crate::clients;
+use crate::common::BuiltIn;
 
-pub(crate) const SUITES: &[&SuiteDef] = &[&SUITE];
-
-static SUITE: SuiteDef = scenarios::suite::<Script>(
-    "mwp-client",
-    super::basis::link,
-    #[cfg(feature = "reference")]
-    reference::REFERENCE,
-);
-
-impl Suite {
-    /// Judges the retries of an MWP client, which [`launch`](Self::launch) starts once per scenario.
-    pub fn mwp_client() -> Self {
-        Self::of(&SUITE)
-    }
-}
+pub(crate) const SUITE: BuiltIn = BuiltIn {
+    definition: || clients::definition::<Script>("mwp-client"),
+    start: clients::start::<Script>,
+    #[cfg(feature = "cli")]
+    link: super::basis::link,
+    #[cfg(feature = "cli")]
+    reference: reference::REFERENCE,
+};

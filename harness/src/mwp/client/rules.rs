@@ -1,19 +1,21 @@
 //! What MWP asks of a sender. Every rule holds in every scenario.
 
+use wirefault_core::Finding;
+
 use super::script::{LONG_WAIT, Script};
 use super::server::{Attempt, Record, Told};
 use super::trouble::Manner;
-use crate::engine::scenarios::{Breach, Played};
+use crate::clients::client_run::{Belief, Visit};
+use crate::clients::{Played, retried_too_early};
 use crate::mwp::frames::text;
 use crate::mwp::oracle::Timestamp;
-use crate::transport::client_task::{Belief, Visit};
 
 pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
     let attempts = &record.attempts;
     let mut breaches = Vec::new();
     if record.transitions.len() > 1 {
         let summary = format!("It posted the Message {} times.", record.transitions.len());
-        breaches.push(Breach::new("a second transition", summary));
+        breaches.push(Finding::named("a second transition", summary));
     }
     for (index, retry) in attempts.iter().enumerate().skip(1) {
         let earlier = &attempts[..index];
@@ -29,7 +31,7 @@ pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
             None => under_new_id(&earlier[index - 1], retry),
         });
         breaches.extend(retry.content.as_ref().err().map(|reason| {
-            Breach::new("not signed anew", format!("Its retry does not verify: {reason}."))
+            Finding::named("not signed anew", format!("Its retry does not verify: {reason}."))
         }));
     }
     breaches.extend(visit.belief().and_then(|belief| false_belief(script, record, belief)));
@@ -61,14 +63,14 @@ fn binds(told: &Told) -> bool {
     told.manner != Manner::Unnamed
 }
 
-fn too_early(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
+fn too_early(attempt: &Attempt, retry: &Attempt) -> Option<Finding> {
     let told = attempt.refusal.filter(binds)?;
-    Breach::of_wait(told.code, told.at, told.wait?, retry.arrived)
+    retried_too_early(told.code, told.at, told.wait?, retry.arrived)
 }
 
-fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Option<Breach> {
+fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Option<Finding> {
     let kept_id = |after: &str| {
-        Breach::new("kept the Action ID", format!("It used the same Action ID after {after}."))
+        Finding::named("kept the Action ID", format!("It used the same Action ID after {after}."))
     };
     let is_unchanged = original.command == retry.command;
     match told_before(original, retry).filter(binds) {
@@ -86,14 +88,14 @@ fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Optio
         // A corrected Command may keep its Action ID.
         Some(Told { code: "AUTH_INVALID_SIGNATURE", .. }) => is_unchanged.then(|| {
             let summary = "It sent the same Command again after AUTH_INVALID_SIGNATURE.";
-            Breach::new("retried unchanged", summary)
+            Finding::named("retried unchanged", summary)
         }),
         // A Command that does not verify is a breach of its own.
         _ if original.content.is_err() => None,
         _ if original.content == retry.content => None,
         _ => {
             let summary = "It changed the signed content and kept the Action ID.";
-            let breach = Breach::new("changed the content", summary);
+            let breach = Finding::named("changed the content", summary);
             // A new session forces a change, and section 11.5 has such Commands signed again.
             let is_rebased = original.command["sessionEpoch"] != retry.command["sessionEpoch"];
             Some(if is_rebased && !is_applied { breach.warning() } else { breach })
@@ -101,24 +103,24 @@ fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Optio
     }
 }
 
-fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Breach> {
+fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Finding> {
     let Some(told) = told_before(previous, retry) else {
         // After one that was applied, the second transition is the breach.
         let has_asked = previous.looked_up.is_some_and(|at| at <= retry.arrived);
         return (!has_asked && !previous.is_applied).then(|| {
             let summary = "It sent a new Action ID without learning what became of the first.";
-            Breach::new("a new Action ID in the dark", summary)
+            Finding::named("a new Action ID in the dark", summary)
         });
     };
     let issued = |attempt: &Attempt| Timestamp::parse(text(&attempt.command["issuedAt"]));
     let is_fenced_again = retry.refusal.is_some_and(|again| again.code == told.code);
     match told.code {
-        "AUTH_STALE_SESSION" | "MEMBERSHIP_STALE" if is_fenced_again => Some(Breach::new(
+        "AUTH_STALE_SESSION" | "MEMBERSHIP_STALE" if is_fenced_again => Some(Finding::named(
             "a stale epoch again",
             format!("After {} it did not use the current epoch.", told.code),
         )),
         _ if told.has_expired && issued(retry) <= issued(previous) => {
-            Some(Breach::new("kept the expired time", "Its new Command has the old `issuedAt`."))
+            Some(Finding::named("kept the expired time", "Its new Command has the old `issuedAt`."))
         }
         // After a refusal, a Command that is really new is safe. One that keeps its time is not new.
         _ if told.wait == Some(LONG_WAIT)
@@ -127,13 +129,13 @@ fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Breach> {
         {
             let summary =
                 "It retried the same Command, `issuedAt` included, under a new Action ID.";
-            Some(Breach::new("changed the Action ID", summary))
+            Some(Finding::named("changed the Action ID", summary))
         }
         _ => None,
     }
 }
 
-fn false_belief(script: Script, record: &Record, belief: Belief) -> Option<Breach> {
+fn false_belief(script: Script, record: &Record, belief: Belief) -> Option<Finding> {
     let is_posted = !record.transitions.is_empty();
     let last = record.attempts.last()?;
     let (observed, summary) = match belief {
@@ -149,13 +151,13 @@ fn false_belief(script: Script, record: &Record, belief: Belief) -> Option<Breac
         {
             let summary =
                 "It took an error that names no request for a refusal, and the Message was posted.";
-            return Some(Breach::new("false failure", summary).warning());
+            return Some(Finding::named("false failure", summary).warning());
         }
         _ if is_posted => ("false failure", "It reported failure, and the Message was posted."),
         _ if last.refusal.is_some() || last.looked_up.is_some() => return None,
         _ => ("failure without a refusal", "It reported failure, but its Command had no answer."),
     };
-    Some(Breach::new(observed, summary))
+    Some(Finding::named(observed, summary))
 }
 
 /// How a client that succeeded got there.

@@ -1,17 +1,19 @@
 //! The trouble that the server makes in each scenario.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wirefault_core::Check;
+use wirefault_core::check::Table;
+use wirefault_core::settings::Settings;
 
 use super::server::{self, Attempt};
 use super::trouble::{Loss, Manner, Move, Replay, Stray};
 use super::{checks, rules};
-use crate::engine::Check;
-use crate::engine::scenarios::{Played, REPEATED_WAITS, Scenario};
+use crate::clients::{Played, REPEATED_WAITS, Scenario};
 use crate::mwp::authority::FRESHNESS_SECONDS;
-use crate::settings::Settings;
 
 /// Over a second, so that neither a fixed one-second pause nor rounding down to seconds covers it,
 /// and so that a Command made afterwards has another `issuedAt` on any clock.
@@ -307,8 +309,10 @@ impl Scenario for Script {
     const TWIN: Self = Self::Accepted;
     const REPEATED_WAITS: Self = Self::RepeatedPressure;
 
-    fn table() -> &'static [(Check, &'static [Self])] {
-        checks::TABLE
+    fn table() -> &'static Table<(Check, &'static [Self])> {
+        static TABLE: LazyLock<Table<(Check, &[Script])>> =
+            LazyLock::new(|| Table::new(checks::rows()));
+        &TABLE
     }
 
     fn play(self, settings: &Settings) -> Result<Played, String> {

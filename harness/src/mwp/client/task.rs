@@ -1,8 +1,7 @@
 //! What an MWP client is asked to do.
 
 use serde::{Deserialize, Serialize};
-
-use crate::Secret;
+use wirefault_core::analysis::Secret;
 
 /// The task of `mwp-client`: post one Message with a `message.post` Command.
 #[derive(Debug, Serialize, Deserialize)]

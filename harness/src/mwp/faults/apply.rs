@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use wirefault_core::json::{Json, Spelling};
+
 use super::scene::reading;
 use super::{Edit, EditError, Scene, Target, expand, expand_text};
-use crate::json::{Json, Spelling};
 
 /// A WebSocket message.
 #[derive(Clone, Debug)]

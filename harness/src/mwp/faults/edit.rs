@@ -1,9 +1,9 @@
 //! The vocabulary of edits.
 
 use serde::{Deserialize, Serialize};
+use wirefault_core::json::Spelling;
 
 use super::forge::{Forgery, SignedBytes};
-use crate::json::Spelling;
 
 /// What an edit changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

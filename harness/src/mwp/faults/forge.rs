@@ -5,8 +5,8 @@ use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signer, SigningKey};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
+use wirefault_core::json::Json;
 
-use crate::json::Json;
 use crate::mwp::oracle::base64url;
 
 /// How the signature departs from the usual one. Where it can, the equation still holds.

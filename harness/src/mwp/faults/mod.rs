@@ -13,16 +13,16 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use include_dir::{Dir, include_dir};
-use serde::{Deserialize, Serialize};
-
 pub(crate) use apply::{WireFrame, edit_evidence, edit_frame};
 pub(crate) use edit::{Edit, Target, WhichTime};
-pub(crate) use scene::{Scene, expand, expand_text, literal};
+pub(crate) use scene::{Scene, expand, expand_text};
+use serde::{Deserialize, Serialize};
 pub(crate) use signing::{sign_command, sign_document};
+use wirefault_core::json::PointerError;
+use wirefault_core::support::template::TemplateError;
 
 use super::oracle::Stage;
-use crate::json::PointerError;
+use crate::common::vectors::embedded_files;
 
 /// One thing that is wrong with a document, or unusual about it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,10 +74,13 @@ impl EditError {
     pub(crate) fn new(problem: impl ToString) -> EditError {
         EditError { problem: problem.to_string(), missing: None }
     }
+}
 
-    fn unbound(expression: &str) -> EditError {
-        let problem = format!("`${{{expression}}}` has no value here");
-        EditError { problem, missing: Some(expression.into()) }
+impl From<TemplateError> for EditError {
+    fn from(error: TemplateError) -> EditError {
+        let problem = error.to_string();
+        let missing = if let TemplateError::Unknown(name) = error { Some(name) } else { None };
+        EditError { problem, missing }
     }
 }
 
@@ -95,10 +98,9 @@ impl From<EditError> for String {
 
 /// The faults of `vectors/errors/faults`, by stage. They fit a `message.post` Command by an agent.
 pub(crate) fn catalogue() -> &'static [Fault] {
-    static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/vectors/errors/faults");
     static CATALOGUE: LazyLock<Vec<Fault>> = LazyLock::new(|| {
         let mut faults = Vec::new();
-        for file in FILES.files() {
+        for file in embedded_files("errors/faults") {
             let parsed: FaultFile = serde_json::from_slice(file.contents())
                 .unwrap_or_else(|error| panic!("{}: {error}", file.path().display()));
             assert_eq!(parsed.format, 1, "{}", file.path().display());
@@ -108,4 +110,18 @@ pub(crate) fn catalogue() -> &'static [Fault] {
         faults
     });
     &CATALOGUE
+}
+
+/// Whether `text` is a file of the catalogue, which `vectors export` writes among the cases. It is an
+/// error if a user has added a fault to it.
+pub(crate) fn is_exported_catalogue(text: &str) -> Result<bool, String> {
+    let file: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    let Some(faults) = file["faults"].as_array() else { return Ok(false) };
+    let mut names = faults.iter().map(|fault| &fault["name"]);
+    match names.find(|name| catalogue().iter().all(|ours| **name != ours.name)) {
+        Some(name) => {
+            Err(format!("the fault {name} would never run; give its edits to a case instead"))
+        }
+        None => Ok(true),
+    }
 }

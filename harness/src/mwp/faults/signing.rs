@@ -1,12 +1,12 @@
 //! From unsigned content and edits to a Signed Document.
 
 use serde_json::json;
+use wirefault_core::json::Json;
 
 use super::apply::{edit_bytes, edit_tree, spelling};
 use super::edit::WhichTime;
 use super::scene::{Overlay, expand_text, reading};
 use super::{Edit, EditError, Scene, Target, forge};
-use crate::json::Json;
 use crate::mwp::oracle::{Kind, Timestamp, stages};
 
 #[derive(Clone, Debug)]

@@ -2,9 +2,9 @@ use std::collections::HashSet;
 
 use ed25519_dalek::SigningKey;
 use serde_json::json;
+use wirefault_core::json::Json;
 
 use super::*;
-use crate::json::Json;
 use crate::mwp::oracle::{self, Kind, Registry, Rejection, Timestamp, base64url, schema, stages};
 
 const ROLES: [&str; 6] = ["valid", "expired", "revoked", "not-yet-valid", "other-agent", "unknown"];

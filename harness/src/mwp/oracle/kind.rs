@@ -1,37 +1,8 @@
 //! The nine Signed Documents, and who must sign each (MWP-SDV-001).
 
-use serde::{Deserialize, Serialize};
+use wirefault_core::json::Json;
 
-use crate::json::Json;
-
-/// A kind of Signed Document.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
-    AgentCard,
-    Approval,
-    Artifact,
-    #[default]
-    Command,
-    ContextPackage,
-    Event,
-    Evidence,
-    ExtensionProfile,
-    GroupSnapshot,
-}
-
-/// An agent, a human or a service.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Principal {
-    /// Its `type`: `agent`, `human` or `service`.
-    #[serde(rename = "type")]
-    pub category: String,
-    /// Its identifier.
-    pub id: String,
-}
+use super::{Kind, Principal};
 
 /// Whose key may sign a document.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,21 +12,6 @@ pub(crate) enum Signer {
 }
 
 impl Kind {
-    /// Also the name of its schema.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Kind::AgentCard => "agent-card",
-            Kind::Approval => "approval",
-            Kind::Artifact => "artifact",
-            Kind::Command => "command",
-            Kind::ContextPackage => "context-package",
-            Kind::Event => "event",
-            Kind::Evidence => "evidence",
-            Kind::ExtensionProfile => "extension-profile",
-            Kind::GroupSnapshot => "group-snapshot",
-        }
-    }
-
     /// Where the protected signed time is.
     pub(crate) fn time_pointer(self) -> &'static str {
         match self {

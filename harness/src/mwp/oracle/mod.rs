@@ -2,25 +2,24 @@
 
 pub(crate) mod admission;
 pub(crate) mod base64url;
-pub(crate) mod code;
 pub(crate) mod ed25519;
 mod kind;
 pub(crate) mod registry;
 pub(crate) mod schema;
-mod stage;
 pub(crate) mod stages;
 #[cfg(test)]
 mod tests;
 mod timestamp;
 
-pub use kind::Principal;
-pub(crate) use kind::{Kind, Signer};
+pub(crate) use kind::Signer;
 pub(crate) use registry::Registry;
 pub(crate) use schema::Schemas;
-pub(crate) use stage::{Rejection, Stage};
 pub(crate) use timestamp::Timestamp;
+use wirefault_core::json::Json;
 
-use crate::json::Json;
+pub(crate) use crate::library::admission::Principal;
+pub(crate) use crate::library::kind::Kind;
+pub(crate) use crate::library::stage::{Rejection, Stage};
 
 /// What six successful stages establish.
 #[derive(Clone, Debug)]

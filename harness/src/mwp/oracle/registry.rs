@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use ed25519_dalek::VerifyingKey;
+use wirefault_core::json::Json;
 
 use super::{Principal, Rejection, Stage, Timestamp, base64url, ed25519, schema, stages};
-use crate::json::Json;
 
 /// One Organization's keys, every invariant already established.
 #[derive(Clone, Debug)]

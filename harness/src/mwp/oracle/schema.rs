@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use jsonschema::{Draft, PatternCache, Registry};
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
 use super::Timestamp;
-use crate::json::Json;
 
 pub(crate) const WIRE: &str = include_str!("../../../../schemas/mwp-wire.schema.json");
 

@@ -2,11 +2,12 @@
 
 use ed25519_dalek::Signature;
 use sha2::{Digest, Sha256};
+use wirefault_core::json::Json;
 
 use super::kind::Signer;
 use super::registry::Key;
 use super::{Kind, Registry, Rejection, Schemas, Stage, Timestamp, base64url, ed25519};
-use crate::json::Json;
+pub(crate) use crate::library::stage::parse;
 
 /// What stage 3 reads from a document.
 #[derive(Clone, Debug)]
@@ -15,15 +16,6 @@ pub(crate) struct Envelope {
     pub(crate) signer: Signer,
     pub(crate) time: Timestamp,
     pub(crate) signature: Signature,
-}
-
-/// Stage 1.
-pub(crate) fn parse(bytes: &[u8]) -> Result<Json, Rejection> {
-    let document = Json::parse(bytes).map_err(|error| Stage::Parse.reject(error))?;
-    match document.find_duplicate() {
-        Some(name) => Err(Stage::Parse.reject(format!("the member {name} is repeated"))),
-        None => Ok(document),
-    }
 }
 
 /// Stage 2.

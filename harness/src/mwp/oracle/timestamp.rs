@@ -1,4 +1,4 @@
-//! MWP's timestamp profile (MWP-FND-004, 005). Date crates drop digits or accept too much.
+//! MWP's timestamp profile (MWP-FND-004, 005). Date parsers drop digits or accept too much.
 
 #[cfg(test)]
 #[path = "timestamp/model.rs"] // Explicit, for when `fuzz/` includes this file.
@@ -7,7 +7,7 @@ mod model;
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-const DAY: i64 = 86_400;
+use chrono::{DateTime, NaiveDate, NaiveDateTime};
 
 /// An instant of unlimited precision. It prints in UTC with `Z` and at least six fraction digits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,18 +23,10 @@ impl Timestamp {
         if !has_shape(&civil.to_ascii_uppercase(), "0000-00-00T00:00:00") {
             return None;
         }
-        let field = |start: usize, length: usize| civil[start..start + length].parse::<i64>().ok();
-        let (year, month, day) = (field(0, 4)?, field(5, 2)?, field(8, 2)?);
-        let (hour, minute, second) = (field(11, 2)?, field(14, 2)?, field(17, 2)?);
-        let days = days_from_civil(year, month, day);
-        if year == 0
-            || civil_from_days(days) != (year, month, day)
-            || hour > 23
-            || minute > 59
-            || second > 59
-        {
-            return None;
-        }
+        let field = |start: usize, length: usize| civil[start..start + length].parse::<u32>().ok();
+        let year = field(0, 4).filter(|year| *year > 0)? as i32;
+        let date = NaiveDate::from_ymd_opt(year, field(5, 2)?, field(8, 2)?)?;
+        let civil = date.and_hms_opt(field(11, 2)?, field(14, 2)?, field(17, 2)?)?.and_utc();
         let (fraction, zone) = match rest.strip_prefix('.') {
             Some(rest) => {
                 rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).filter(|&end| end > 0)?)
@@ -42,7 +34,7 @@ impl Timestamp {
             None => ("", rest),
         };
         Some(Timestamp {
-            unix_seconds: days * DAY + hour * 3600 + minute * 60 + second - offset_seconds(zone)?,
+            unix_seconds: civil.timestamp() - offset_seconds(zone)?,
             fraction: fraction.trim_end_matches('0').to_owned(),
         })
     }
@@ -69,14 +61,17 @@ impl Timestamp {
 
     /// `2026-07-15`, in UTC.
     pub(crate) fn date(&self) -> String {
-        let (year, month, day) = civil_from_days(self.unix_seconds.div_euclid(DAY));
-        format!("{year:04}-{month:02}-{day:02}")
+        self.in_utc().date().to_string()
     }
 
     /// `08:30:00`, in UTC.
     pub(crate) fn clock(&self) -> String {
-        let seconds = self.unix_seconds.rem_euclid(DAY);
-        format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        self.in_utc().time().to_string()
+    }
+
+    fn in_utc(&self) -> NaiveDateTime {
+        DateTime::from_timestamp(self.unix_seconds, 0)
+            .map_or(NaiveDateTime::MAX, |time| time.naive_utc())
     }
 
     /// At least six digits.
@@ -108,35 +103,12 @@ fn offset_seconds(zone: &str) -> Option<i64> {
     (hours < 24 && minutes < 60).then_some(sign * (hours * 3600 + minutes * 60))
 }
 
-// Both conversions count 400-year eras that begin on 1 March, which puts leap days last.
-const ERA: i64 = 146_097;
-const UNIX_EPOCH_DAY: i64 = 719_468;
-
-fn days_from_civil(year: i64, month: i64, day: i64) -> i64 {
-    let year = year - i64::from(month <= 2);
-    let year_of_era = year.rem_euclid(400);
-    let day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
-    year.div_euclid(400) * ERA + day_of_era - UNIX_EPOCH_DAY
-}
-
-fn civil_from_days(days: i64) -> (i64, i64, i64) {
-    let (era, day) =
-        ((days + UNIX_EPOCH_DAY).div_euclid(ERA), (days + UNIX_EPOCH_DAY).rem_euclid(ERA));
-    let year_of_era = (day - day / 1460 + day / 36_524 - day / (ERA - 1)) / 365;
-    let day_of_year = day - (year_of_era * 365 + year_of_era / 4 - year_of_era / 100);
-    let month_from_march = (5 * day_of_year + 2) / 153;
-    let month = (month_from_march + 2) % 12 + 1;
-    let year = era * 400 + year_of_era + i64::from(month <= 2);
-    (year, month, day_of_year - (153 * month_from_march + 2) / 5 + 1)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::strategy::{Strategy, ValueTree};
+    use wirefault_core::generation::seeded_runner;
 
     use super::*;
-    use crate::engine::generate::seeded_runner;
 
     #[test]
     fn agrees_with_the_model_on_texts_near_the_profile() {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::api::{Admission, LogStatus, Mode};
-use super::case::{Case, Expect};
-use super::judge;
-use super::protocol::{Call, Request};
-use super::session::Answer;
-use crate::engine::{Finding, Tally};
-use crate::json::Json;
+use wirefault_core::check::trace::readable;
+use wirefault_core::json::Json;
+use wirefault_core::{Finding, Tally};
+
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::{Call, Request};
+use crate::library::session::Answer;
+use crate::library::{Admission, LogStatus, Mode, judge};
 use crate::mwp::oracle::{self, Registry, Stage, Verified, admission, stages};
-use crate::transport::trace::readable;
 
 /// How far through Admission a request must get.
 struct Due<'a> {

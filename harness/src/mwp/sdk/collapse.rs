@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
+use wirefault_core::analysis::collapse::Comparison;
+use wirefault_core::json::Json;
+use wirefault_core::{Exchange, Tally};
 
-use super::case::Case;
-use super::judge;
-use super::protocol::{Reply, Request};
-use super::session::Answer;
-use super::tester::Tester;
-use crate::engine::Tally;
-use crate::engine::collapse::{View, compare};
-use crate::json::Json;
+use super::errors;
+use crate::library::case::Case;
+use crate::library::judge;
+use crate::library::protocol::{Reply, Request};
+use crate::library::session::Answer;
+use crate::library::tester::Tester;
 use crate::mwp::oracle::stages;
 
 /// The request's own identifiers, which an error may repeat.
@@ -65,12 +66,17 @@ fn shape(case: &Case) -> (Option<&'static str>, Vec<&'static str>) {
 
 fn compare_causes(tester: &mut Tester, causes: &[Case], seed: u64) -> Tally {
     let mut tally = Tally::default();
-    let differences = compare(causes.len(), seed, |index| {
+    let names = causes.iter().map(|case| case.name.as_str()).collect();
+    let comparison = Comparison {
+        cases: causes.iter().map(Case::to_value).collect(),
+        ..Comparison::new("A caller can tell why a document was refused.", names)
+    };
+    let differences = comparison.run(seed, |index| {
         let (answer, trouble) = tester.ask_again(&causes[index]);
         tally.merge(trouble);
         match &answer {
             Answer::Reply(Reply::Rejected { error, .. }) => {
-                return Some(view(&causes[index], error));
+                return Some(exchange(&causes[index], error));
             }
             Answer::Reply(Reply::Accepted(_)) => {
                 let summary = "It rejected the document, and accepted it when it came again.";
@@ -83,12 +89,7 @@ fn compare_causes(tester: &mut Tester, causes: &[Case], seed: u64) -> Tally {
         None
     });
     tally.cases += causes.len() as u64;
-    let names: Vec<_> = causes.iter().map(|case| case.name.as_str()).collect();
-    for difference in differences {
-        let finding = difference.finding("A caller can tell why a document was refused.", &names);
-        let [first, second] = difference.pair.map(|index| causes[index].to_value());
-        tally.findings.push(finding.saving(&first).saving(&second));
-    }
+    tally.findings.extend(differences);
     tally
 }
 
@@ -100,7 +101,7 @@ fn echoes(document: &Json) -> impl Iterator<Item = (&'static str, &str)> {
     ECHOES.into_iter().filter_map(|pointer| Some((&pointer[1..], document.get(pointer)?.as_str()?)))
 }
 
-fn view(case: &Case, error: &Json) -> View {
+fn exchange(case: &Case, error: &Json) -> Exchange {
     let document = document_of(case);
     // The caller can compute these from what it sent.
     let hashes = [
@@ -111,12 +112,10 @@ fn view(case: &Case, error: &Json) -> View {
     .map(|bytes| stages::sha256_id(&bytes).replace("sha256:", ""));
     let mut echoes: Vec<(&str, &str)> = echoes(&document).collect();
     echoes.extend(hashes.iter().map(|hash| ("hash", hash.as_str())));
-    let mut view =
-        View::masking(echoes).with_times_of(&String::from_utf8_lossy(&document.to_lenient_jcs()));
+    let mut exchange = errors::exchange(&case.request, error).also_sent(document.to_lenient_jcs());
     // The trusted context is the only clock that some libraries have.
     if let Request::Admit { admission, .. } = &case.request {
-        view = view.with_times_of(&json!(admission.trusted_context).to_string());
+        exchange = exchange.also_sent(json!(admission.trusted_context).to_string());
     }
-    view.add_json("error", error);
-    view
+    echoes.into_iter().fold(exchange, |exchange, (role, value)| exchange.may_echo(role, value))
 }

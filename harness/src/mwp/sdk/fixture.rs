@@ -7,11 +7,11 @@ use std::rc::Rc;
 use ed25519_dalek::SigningKey;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use wirefault_core::json::Json;
 
-use super::api::{Admission, LogAnswer, LogStatus, Mode, Operation, Principal, TrustedContext};
-use super::case::{Case, Expect};
-use super::protocol::{Presented, Request};
-use crate::json::Json;
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::{Presented, Request};
+use crate::library::{Admission, LogAnswer, LogStatus, Mode, Operation, Principal, TrustedContext};
 use crate::mwp::faults::{self, Edit, EditError, Fault, Scene, Target};
 use crate::mwp::oracle::{Kind, Signer, Stage, Timestamp, base64url, stages};
 
@@ -210,10 +210,7 @@ pub(super) fn twin(operation: Operation) -> Case {
             let document = case.request.document().to_vec();
             (Request::Validate { schema: "command".into(), document }, Expect::validity(true))
         }
-        Operation::Canonicalize => {
-            let document = br#"{"a":["b",1]}"#.to_vec();
-            (Request::Canonicalize { document: document.clone() }, Expect::canonical(document))
-        }
+        Operation::Canonicalize => return Case::plain_canonicalize(),
     };
     Case::new(case.name, request, expect)
 }

@@ -1,11 +1,12 @@
 //! The profiles that an adapter turns on with an optional member of its replies.
 
-use super::case::Case;
-use super::protocol::Reply;
-use super::session::Answer;
-use super::tester::Tester;
+use wirefault_core::Tally;
+
 use super::{reasons, vectors};
-use crate::engine::Tally;
+use crate::library::case::Case;
+use crate::library::protocol::Reply;
+use crate::library::session::Answer;
+use crate::library::tester::Tester;
 
 /// Whether the checks of `profile` can run; and why not, or what went wrong in asking.
 pub(super) fn profile(tester: &mut Tester, profile: &str) -> (bool, Tally) {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::case::Case;
-use super::protocol::Reply;
-use super::session::Answer;
-use super::tester::Tester;
+use wirefault_core::{Finding, Tally};
+
 use super::vectors;
-use crate::engine::{Finding, Tally};
+use crate::library::case::Case;
+use crate::library::protocol::Reply;
+use crate::library::session::Answer;
+use crate::library::tester::Tester;
 use crate::mwp::oracle::Stage;
 
 /// One case for each check that the specification names apart within a stage. How finely a library
@@ -48,7 +49,8 @@ pub(super) fn run(tester: &mut Tester, cases: Vec<Case>) -> Tally {
         {
             let summary = "It recorded another reason when the same request came again.";
             let found = Finding::new(&case.name, summary, "unstable reason").warning();
-            let found = found.exchange(&case.name, format!("{first}\n{second}"), "a stable reason");
+            let found =
+                found.with_evidence(&case.name, format!("{first}\n{second}"), "a stable reason");
             tally.findings.push(found.saving(&case.to_value()));
         }
         by_stage.entry(stage).or_default().push((case, first));

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use wirefault_core::runner::vectors;
+use wirefault_core::support::user_files;
 
 use super::expect::Expected;
 use super::hook::Operation;
 use super::options::PayloadKind;
-use crate::engine::vectors;
 use crate::mwp::faults::{self, Edit, Fault};
 use crate::mwp::oracle::Stage;
 use crate::mwp::world::Role;
-use crate::user_files;
 
 const LONGEST_WAIT_MILLISECONDS: u32 = 60_000;
 const MOST_TIMES: u32 = 1000;
@@ -347,7 +347,7 @@ impl Send {
     }
 }
 
-pub(super) fn check_file(_check: &str, text: &str) -> Result<(), String> {
+pub(super) fn check_file(text: &str) -> Result<(), String> {
     let cases = vectors::parse_as::<Case>(text)?;
     cases.iter().try_for_each(|case| {
         case.check().map_err(|problem| format!("case `{}`: {problem}", case.name))

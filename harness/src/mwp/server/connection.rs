@@ -9,7 +9,7 @@ use super::attribution::{Sender, Subject};
 use super::expect::is_pressure;
 use super::observation::{Answer, Evidence, Message, Observation, Request};
 use super::pace::SHORTEST_GRACE;
-use super::tap::Tap;
+use super::tap::{self, Tap};
 use crate::mwp::frames::{self, integer, text};
 use crate::transport::websocket::{Close, Incoming, WebSocket};
 
@@ -33,7 +33,7 @@ pub(super) enum Aftermath {
     NextReactionToError,
 }
 
-pub(super) struct Exchange<'a> {
+pub(super) struct Attempt<'a> {
     pub request: &'a Request,
     pub extra_copies: u8,
     pub grants: Grants<'a>,
@@ -68,6 +68,8 @@ pub(super) struct Connection {
     unsettled_since: Option<Instant>,
     /// The frame ID of our latest PING.
     ping_id: Value,
+    /// The latest Ping or Pong frame since a request was sent, with its payload.
+    control_frame: Option<(&'static str, Vec<u8>)>,
     /// The latest first, PINGs of our own left out.
     requests: VecDeque<Request>,
 }
@@ -77,7 +79,9 @@ impl Connection {
         if tap.server.health.gone().is_some() {
             return Err("the server has stopped answering".into());
         }
-        let socket = tap.server.endpoint.connect().map_err(|cause| tap.server.unanswered(cause))?;
+        let server = tap.server;
+        let socket = server.endpoint.connect_showing(|upgrade| tap.heard_aside(&upgrade));
+        let socket = socket.map_err(|cause| server.unanswered(cause))?;
         tap.trace.note("connected");
         Ok(Self {
             socket,
@@ -91,6 +95,7 @@ impl Connection {
             has_ignored: false,
             unsettled_since: None,
             ping_id: Value::Null,
+            control_frame: None,
             requests: VecDeque::new(),
         })
     }
@@ -107,8 +112,9 @@ impl Connection {
         self.socket.send(&request.bytes, request.is_binary, tap.pace.deadline());
     }
 
-    pub fn exchange(&mut self, tap: &mut Tap, exchange: Exchange) -> Observation {
+    pub fn exchange(&mut self, tap: &mut Tap, exchange: Attempt) -> Observation {
         let request = exchange.request;
+        self.control_frame = None;
         self.send(tap, request);
         (0..exchange.extra_copies).for_each(|_| self.write(tap, request));
         let silence = if exchange.may_be_ignored { Answer::Ignored } else { Answer::TimedOut };
@@ -121,6 +127,7 @@ impl Connection {
             tap.trace.note("timed out");
         }
         self.account_for_late_reactions(tap, &mut seen, exchange.grants);
+        seen.control_frame = self.control_frame.take();
         tap.answered(&seen);
         let is_fatal = matches!(&seen.answer, Answer::Error(error) if error["fatal"] == true);
         self.is_usable &= !(seen.timed_out || is_fatal || exchange.extra_copies > 0);
@@ -136,8 +143,8 @@ impl Connection {
         }
     }
 
-    fn await_answer(&mut self, tap: &mut Tap, seen: &mut Observation, exchange: &Exchange) {
-        let Exchange { grants, aftermath, must_be_refused, .. } = *exchange;
+    fn await_answer(&mut self, tap: &mut Tap, seen: &mut Observation, exchange: &Attempt) {
+        let Attempt { grants, aftermath, must_be_refused, .. } = *exchange;
         let (sent, can_ping) = (Instant::now(), aftermath == Aftermath::UntilPingReply);
         // Where silence may mean acceptance, the PING that follows gets the whole deadline instead.
         let is_probed_early = can_ping && seen.request.has_no_receipt();
@@ -167,8 +174,8 @@ impl Connection {
     }
 
     /// Tells a skipped request from a slow one. A late answer is an answer like any other.
-    fn probe_silence(&mut self, tap: &mut Tap, seen: &mut Observation, exchange: &Exchange) {
-        let Exchange { grants, must_be_refused, .. } = *exchange;
+    fn probe_silence(&mut self, tap: &mut Tap, seen: &mut Observation, exchange: &Attempt) {
+        let Attempt { grants, must_be_refused, .. } = *exchange;
         // The server gets one whole deadline, before the PING or after it.
         let was_cut_short = seen.took < tap.server.endpoint.timeout;
         let deadline = if was_cut_short { tap.pace.deadline() } else { tap.pace.grace() };
@@ -358,6 +365,12 @@ impl Connection {
             let (bytes, is_binary) = match self.socket.receive(deadline) {
                 Incoming::Text(bytes) => (bytes, false),
                 Incoming::Binary(bytes) => (bytes, true),
+                Incoming::Control(name, payload) => {
+                    let exchange = tap::after(self.requests.make_contiguous());
+                    tap.heard_aside(&exchange.with_field(name, &payload[..]));
+                    self.control_frame = Some((name, payload));
+                    continue;
+                }
                 Incoming::TimedOut => return Heard::TimedOut,
                 Incoming::Closed(close) => {
                     self.is_usable = false;

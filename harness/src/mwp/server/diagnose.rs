@@ -1,8 +1,9 @@
 //! `wirefault doctor` for a live server: connect, handshake, subscribe, and one valid Command.
 
+use wirefault_core::runner::{Broken, Step};
+
 use super::bench::Bench;
 use super::target::Server;
-use crate::engine::{Broken, Step};
 
 pub(super) fn steps(server: &Server) -> Vec<Step> {
     let mut bench = Bench::new(server, 0);

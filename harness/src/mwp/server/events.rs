@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
-use crate::json::Json;
 use crate::mwp::frames::text;
 use crate::mwp::oracle::stages;
 

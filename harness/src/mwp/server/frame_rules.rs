@@ -1,14 +1,13 @@
 //! What can be wrong with one frame, whichever case it answers.
 
 use serde_json::Value;
+use wirefault_core::Finding;
+use wirefault_core::analysis::leaks::{EXCEPTION_TEXT, Leak};
 
 use super::attribution::Subject;
 use super::expect::is_pressure;
 use super::observation::{Message, Request};
-use super::watch::Wrong;
-use crate::engine::dumps;
 use crate::mwp::frames::integer;
-use crate::transport::trace::readable;
 
 /// Codes after which the same bytes can never succeed.
 const HOPELESS: &[&str] = &[
@@ -32,11 +31,11 @@ pub(super) fn lacks_guidance(error: &Value) -> bool {
     is_pressure(error) && (integer(&error["retryAfterMs"]).is_none() || error["retryable"] != true)
 }
 
-pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> Option<Wrong> {
+pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> Option<Finding> {
     let code = error["code"].as_str()?;
     if lacks_guidance(error) {
         let summary = format!("{code} lacks `retryAfterMs`, or says that a retry is not safe.");
-        return Some(Wrong::new(format!("{code} without guidance"), summary));
+        return Some(Finding::named(format!("{code} without guidance"), summary));
     }
     // A revision may yet reach a value that lies ahead, but never falls back to 0.
     let expects_first_revision =
@@ -44,43 +43,48 @@ pub(super) fn misleading_guidance(error: &Value, request: Option<&Request>) -> O
     let is_stale = STALE.contains(&code) || code == "REVISION_CONFLICT" && expects_first_revision;
     let summary =
         format!("{code} says that a retry is safe, yet the same bytes can never succeed.");
-    ((is_stale || HOPELESS.contains(&code)) && error["retryable"] == true).then(|| Wrong {
-        is_warning: is_stale,
-        ..Wrong::new(format!("{code} is retryable"), summary)
-    })
+    ((is_stale || HOPELESS.contains(&code)) && error["retryable"] == true)
+        .then(|| Finding::named(format!("{code} is retryable"), summary).warning_if(is_stale))
 }
 
 /// `error` is the answer to `request`.
-pub(super) fn unrelated(error: &Value, subject: &Subject, request: &Request) -> Option<Wrong> {
+pub(super) fn unrelated(error: &Value, subject: &Subject, request: &Request) -> Option<Finding> {
     let code = error["code"].as_str().unwrap_or("an error");
     let action_ids = error["relatedActionId"].as_str().zip(request.action_id());
     if matches!(subject, Subject::Unnamed | Subject::EarlierAction) {
         let summary =
             format!("An error ({code}) names neither the frame nor the Action ID that it answers.");
-        Some(Wrong::new("no related ID", summary))
+        Some(Finding::named("no related ID", summary))
     } else {
         let summary = format!("An error ({code}) names the right frame, but another Action ID.");
         action_ids
             .filter(|(named, sent)| named != sent)
-            .map(|_| Wrong::new("wrong Action ID", summary))
+            .map(|_| Finding::named("wrong Action ID", summary))
     }
 }
 
-pub(super) fn misshapen(frame: &Message, definition: &str, what: &str) -> Option<Wrong> {
+pub(super) fn misshapen(frame: &Message, definition: &str, what: &str) -> Option<Finding> {
     let problem = frame.conforming(definition).err()?.reason;
-    Some(Wrong::new(&problem, format!("{what} does not conform to its schema: {problem}.")))
+    Some(Finding::named(&problem, format!("{what} does not conform to its schema: {problem}.")))
 }
 
-pub(super) fn exception_in(words: &str, place: &str, requests: &[Request]) -> Option<Wrong> {
-    let sent = requests.first().map_or(String::new(), |request| {
-        readable(&request.bytes) + &strings_in(&request.value).join("\n")
-    });
-    let dump = dumps::find(words, &sent)?;
-    let name =
-        format!("{} in {place}", if dump.unmistakable { "an exception" } else { "exception text" });
-    let summary =
-        format!("The server passed on the text of an internal exception: {:?}.", dump.evidence);
-    Some(Wrong { is_warning: !dump.unmistakable, ..Wrong::new(name, summary) })
+pub(super) fn secret_leak(leak: &Leak) -> Finding {
+    let (what, place) =
+        (leak.what, leak.field.as_ref().map_or(String::new(), |field| format!(" in {field}")));
+    match leak.is_warning {
+        false => Finding::named(format!("leaks {what}"), format!("The server sent {what}{place}.")),
+        true => {
+            let summary = format!("The server repeated {what} that it was sent{place}.");
+            Finding::named(format!("echoes {what}"), summary).warning()
+        }
+    }
+}
+
+/// `place` is the error's code, or whatever else held the leak.
+pub(super) fn internals_leak(leak: &Leak, place: &str) -> Finding {
+    let what =
+        if leak.what == EXCEPTION_TEXT && !leak.is_warning { "an exception" } else { leak.what };
+    Finding::named(format!("{what} in {place}"), leak.sentence()).warning_if(leak.is_warning)
 }
 
 /// Every name and string, decoded.

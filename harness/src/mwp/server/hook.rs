@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wirefault_core::analysis::Secret;
+use wirefault_core::settings::{Ready, Settings};
 
 use super::target::Server;
-use crate::settings::Settings;
 use crate::transport::http::Endpoint;
-use crate::{Ready, Secret};
 
 /// A request to the hook.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod expect;
 mod frame_rules;
 mod health;
 mod hook;
+mod in_process;
 mod observation;
 mod options;
 mod pace;
@@ -22,54 +23,49 @@ mod schemas;
 mod sent_commands;
 mod tap;
 mod target;
-mod watch;
 
-use std::any::Any;
+use wirefault_core::runner::{Definition, Driver, StartError};
+use wirefault_core::settings::{PathSetting, Settings};
 
-use super::world::{SLOTS, World};
-use crate::engine::SuiteDef;
-use crate::{Ready, Suite};
+pub(crate) use self::in_process::InProcessServer;
+use super::faults;
+use super::world::SLOTS;
+use crate::common::BuiltIn;
+use crate::common::vectors::contents_of;
 
-pub(crate) const SUITES: &[&SuiteDef] = &[&SUITE];
+/// The private world file that a running server was seeded from.
+pub(crate) const WORLD: PathSetting = PathSetting { key: "world", variable: None };
 
-static SUITE: SuiteDef = SuiteDef {
-    name: "mwp",
-    checks: checks::all,
+pub(crate) const SUITE: BuiltIn = BuiltIn {
+    definition: || Definition {
+        lanes: SLOTS,
+        allowances: &[
+            "outage",
+            "revoke-key",
+            "advance-epoch",
+            "pressure",
+            "timing",
+            "remote-control",
+        ],
+        vectors: contents_of(&["errors/mwp", "errors/faults"]),
+        check_vectors: |_, text| case::check_file(text),
+        is_other_data: faults::is_exported_catalogue,
+        target_keys: &["url", "ca", "cert", "key", "headers", "control", "disposable"],
+        paths: &[WORLD],
+        own_keys: options::KEYS,
+        check_own_keys: |text| toml::from_str::<options::Options>(text).map(drop),
+        ..Definition::new("mwp", checks::TABLE.checks())
+    },
+    start: |settings| start(settings, None),
+    #[cfg(feature = "cli")]
     link: super::basis::link,
-    lanes: SLOTS,
-    allowances: &["outage", "revoke-key", "advance-epoch", "pressure", "timing", "remote-control"],
-    vector_folders: &["errors/mwp", "errors/faults"],
-    check_vectors: case::check_file,
-    own_keys: options::KEYS,
-    check_own_keys: |text| toml::from_str::<options::Options>(text).map(drop),
-    start: |settings, in_process| Ok(Box::new(target::Server::start(settings, in_process)?)),
-    #[cfg(feature = "reference")]
+    #[cfg(feature = "cli")]
     reference: reference::REFERENCE,
 };
 
-/// Starts a server in this process, and returns what keeps it alive.
-type StartInProcess = Box<dyn FnOnce(&World) -> (Ready, Box<dyn Any>) + Send>;
-
-impl Suite {
-    /// Tests a MissionWeaveProtocol 0.1 server.
-    pub fn mwp() -> Self {
-        Self::of(&SUITE)
-    }
-
-    /// Starts an MWP server in this process.
-    ///
-    /// `start` seeds the server with the [`World`], and returns where it listens and a guard that keeps
-    /// it alive, such as its runtime. It is called once, on a thread outside any async runtime, and
-    /// the guard is dropped there after the last check.
-    pub fn serve<Guard: 'static>(
-        mut self,
-        start: impl FnOnce(&World) -> (Ready, Guard) + Send + 'static,
-    ) -> Self {
-        let start: StartInProcess = Box::new(move |world| {
-            let (ready, guard) = start(world);
-            (ready, Box::new(guard))
-        });
-        self.in_process = Some(Box::new(start));
-        self
-    }
+pub(crate) fn start(
+    settings: &Settings,
+    in_process: Option<InProcessServer>,
+) -> Result<Box<dyn Driver>, StartError> {
+    Ok(Box::new(target::Server::start(settings, in_process)?))
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::attribution::Subject;
-use crate::json::Json;
 use crate::mwp::faults::WireFrame;
 use crate::mwp::frames;
 use crate::mwp::oracle::{Rejection, Stage, schema};
@@ -144,6 +144,8 @@ pub(super) struct Observation {
     pub subject: Subject,
     /// Whether any Group's Event came meanwhile.
     pub has_events: bool,
+    /// The latest Ping or Pong frame that came meanwhile, with its payload.
+    pub control_frame: Option<(&'static str, Vec<u8>)>,
     /// The frames that bear on it, in order: all but PINGs and the Events of other actions.
     pub frames: Vec<Message>,
     pub close: Option<Close>,
@@ -163,6 +165,7 @@ impl Observation {
             evidence: Evidence::None,
             subject: Subject::Unnamed,
             has_events: false,
+            control_frame: None,
             frames: Vec::new(),
             close: None,
             timed_out: false,

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use ed25519_dalek::SigningKey;
 use serde_json::json;
+use wirefault_core::json::Json;
 
 use super::case::{FrameType, Variables};
 use super::frame_rules::strings_by_pointer;
 use super::observation::Request;
 use super::options::{ChallengeForm, PayloadKind};
 use super::target::Server;
-use crate::json::Json;
 use crate::mwp::faults::{self, Edit, EditError, Scene};
 use crate::mwp::frames::{self, fresh_id, nonce};
 use crate::mwp::oracle::{Kind, Stage, Timestamp, base64url, verify_conforming};

@@ -2,13 +2,13 @@
 
 use schemars::schema_for;
 use serde_json::{Value, json};
+use wirefault_core::runner::vectors::VectorFile;
+use wirefault_core::settings::Ready;
 
 use super::case::Case;
 use super::options::Options;
-use crate::engine::vectors::VectorFile;
-use crate::generated_files::assert_schema_is_current;
-use crate::mwp::world::Cast;
-use crate::{Ready, World};
+use crate::common::generated_files::assert_schema_is_current;
+use crate::mwp::world::{Cast, World};
 
 #[test]
 fn the_world_and_vector_schemas_are_current() {

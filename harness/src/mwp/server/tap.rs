@@ -4,25 +4,25 @@ use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
+use wirefault_core::analysis::leaks::{self, LeakKind};
+use wirefault_core::check::Direction;
+use wirefault_core::check::trace::{Trace, readable};
+use wirefault_core::{Exchange, Finding};
+
 use super::attribution::Subject;
 use super::case::Case;
 use super::checks::ids;
 use super::events::{Events, Novelty};
-use super::frame_rules::{exception_in, misleading_guidance, misshapen, strings_in, unrelated};
+use super::frame_rules::{internals_leak, misleading_guidance, misshapen, secret_leak, unrelated};
 use super::observation::{Answer, Evidence, Message, Observation, Request};
 use super::pace::Pace;
 use super::target::{SESSION_TOKEN, Server};
-use super::watch::Wrong;
-use crate::engine::Finding;
 use crate::mwp::frames::{integer, text};
-use crate::report::Direction;
-use crate::settings::CREDENTIAL;
-use crate::transport::trace::{Trace, readable};
 use crate::transport::websocket::Close;
 
 const KEPT_SEQUENCES: usize = 256;
 
-/// One check's window on the wire: it keeps the trace and the Events, and feeds the [`Watch`].
+/// One check's window on the wire: it keeps the trace and the Events, and feeds the run-wide checks.
 pub(super) struct Tap<'a> {
     pub server: &'a Server,
     pub trace: Trace,
@@ -72,22 +72,31 @@ impl<'a> Tap<'a> {
 
     /// `requests` are the connection's latest, newest first.
     pub fn heard(&mut self, frame: &Message, requests: &[Request]) {
-        let leaks = self.leaks(&frame.bytes, requests);
-        // The one frame that may carry a token is the one that issues it, so it is learnt after the scan.
-        if let Some(token) =
-            frame.value["sessionToken"].as_str().filter(|_| frame.value["phase"] == "server_accept")
-        {
-            self.server.secrets.add_short_lived(SESSION_TOKEN, token.as_bytes());
+        let token = frame.value["sessionToken"]
+            .as_str()
+            .filter(|_| frame.value["phase"] == "server_accept");
+        if token.is_some() {
             let mut shown = frame.value.clone();
             shown["sessionToken"] = "[redacted]".into();
             self.trace.record(Direction::Received, shown.to_string().as_bytes());
         } else {
             self.trace.record(Direction::Received, &frame.bytes);
         }
-        self.judge(ids::LEAK_SECRETS, &frame.bytes, leaks);
-        match text(&frame.value["frameType"]) {
+        let frame_type = text(&frame.value["frameType"]);
+        let mut exchange = after(requests).also_received(&frame.bytes[..]);
+        let mut error = None;
+        if !["EVENT", "HELLO", "PING", "ACK"].contains(&frame_type) {
+            exchange = exchange.into_error();
+            error = frame.value["error"]["code"].as_str().or(Some("an error"));
+        }
+        self.scan(&exchange, if token.is_some() { b"" } else { &frame.bytes }, error);
+        // The one frame that may carry a token is the one that issues it, so it is learnt after the scan.
+        if let Some(token) = token {
+            self.server.secrets.add_short_lived(SESSION_TOKEN, token.as_bytes());
+        }
+        match frame_type {
             "EVENT" => self.heard_event(frame),
-            frame_type @ ("HELLO" | "PING" | "ACK") => {
+            "HELLO" | "PING" | "ACK" => {
                 let wrong = misshapen(frame, "websocket-frame", &format!("A {frame_type} frame"));
                 self.judge(ids::TRANSPORT_FRAMES, &frame.bytes, wrong);
             }
@@ -123,7 +132,7 @@ impl<'a> Tap<'a> {
             ("ERROR" | "EVENT", _) => None,
             _ => return,
         };
-        let wrong = wrong.map(|(name, summary)| Wrong::new(name, summary));
+        let wrong = wrong.map(|(name, summary)| Finding::named(name, summary));
         self.judge(ids::LEAK_MISDIRECTED, &frame.bytes, wrong);
     }
 
@@ -157,21 +166,19 @@ impl<'a> Tap<'a> {
             self.judge(
                 ids::TRANSPORT_FRAMES,
                 b"",
-                [Wrong::new("a broken WebSocket frame", summary)],
+                [Finding::named("a broken WebSocket frame", summary)],
             );
         }
         if !close.reason.is_empty() {
-            self.judge(
-                ids::LEAK_SECRETS,
-                close.reason.as_bytes(),
-                self.leaks(close.reason.as_bytes(), requests),
-            );
-            self.judge(
-                ids::LEAK_EXCEPTIONS,
-                close.reason.as_bytes(),
-                exception_in(&close.reason, "close reason", requests),
-            );
+            let reason = close.reason.as_bytes();
+            let exchange = after(requests).with_field("close reason", reason).into_error();
+            self.scan(&exchange, reason, Some("close reason"));
         }
+    }
+
+    /// Searches what is no message, such as a Ping frame or the response to the upgrade.
+    pub fn heard_aside(&mut self, exchange: &Exchange) {
+        self.scan(exchange, b"", None);
     }
 
     /// Counts one observation for a run-wide check, with whatever is wrong with it.
@@ -179,39 +186,31 @@ impl<'a> Tap<'a> {
         &self,
         check: &'static str,
         received: &[u8],
-        wrongs: impl IntoIterator<Item = Wrong>,
+        findings: impl IntoIterator<Item = Finding>,
     ) {
-        self.server.watch.observe(check, wrongs, |Wrong { name, summary, is_warning }| {
-            let summary = format!("{summary} First seen in the case {}.", self.case.name);
-            let finding =
-                Finding::new(name, summary, name).traced(self.trace.lines()).saving(&*self.case);
-            let mut finding = Finding { received: Some(readable(received)), ..finding };
+        self.server.run_wide.record_with(check, findings, |finding| {
+            let mut finding = Finding {
+                summary: format!("{} First seen in the case {}.", finding.summary, self.case.name),
+                received: (!received.is_empty()).then(|| readable(received)),
+                ..finding.traced(self.trace.lines()).saving(&*self.case)
+            };
             // Now, while a short-lived token is still remembered.
-            finding.texts_mut().for_each(|text| *text = self.server.secrets.redact(text));
-            if *is_warning { finding.warning() } else { finding }
+            self.server.secrets.redact_finding(&mut finding);
+            finding
         });
     }
 
-    fn leaks(&self, bytes: &[u8], requests: &[Request]) -> Vec<Wrong> {
-        let secrets = &self.server.secrets;
-        let leak = |name: &'static str| {
-            let is_echo = name == CREDENTIAL
-                || requests.iter().any(|request| secrets.find(&request.bytes).contains(name));
-            match is_echo {
-                false => {
-                    Some(Wrong::new(format!("leaks {name}"), format!("The server sent {name}.")))
-                }
-                true if name == super::target::FOREIGN_GROUP => None,
-                true => Some(Wrong {
-                    is_warning: true,
-                    ..Wrong::new(
-                        format!("echoes {name}"),
-                        format!("The server repeated {name} that it was sent."),
-                    )
-                }),
-            }
-        };
-        secrets.find(bytes).into_iter().filter_map(leak).collect()
+    /// Feeds both leak checks. `error` names the error that the exchange holds, if it holds one.
+    fn scan(&self, exchange: &Exchange, received: &[u8], error: Option<&str>) {
+        let leaks = leaks::scan(exchange, &self.server.secrets).into_iter();
+        let (internals, secrets): (Vec<_>, Vec<_>) =
+            leaks.partition(|leak| matches!(leak.kind, LeakKind::Internals(_)));
+        self.judge(ids::LEAK_SECRETS, received, secrets.iter().map(secret_leak));
+        if error.is_some() || !internals.is_empty() {
+            let place = error.unwrap_or("the upgrade response");
+            let findings = internals.iter().map(|leak| internals_leak(leak, place));
+            self.judge(ids::LEAK_EXCEPTIONS, received, findings);
+        }
     }
 
     fn heard_event(&mut self, frame: &Message) {
@@ -242,22 +241,21 @@ impl<'a> Tap<'a> {
         self.judge(
             ids::RECEIPT_REPLAY,
             &frame.bytes,
-            changed.map(|summary| Wrong::new("an Event changed", summary)),
+            changed.map(|summary| Finding::named("an Event changed", summary)),
         );
         self.heard_again.insert(text(&event["eventId"]).into());
     }
 
     fn heard_error(&mut self, frame: &Message, requests: &[Request]) {
         self.judge(ids::ERROR_SHAPE, &frame.bytes, misshapen(frame, "error-frame", "An error"));
-        let error = &frame.value["error"];
-        let code = error["code"].as_str().unwrap_or("an error");
-        let words = if frame.value.is_null() {
-            readable(&frame.bytes)
-        } else {
-            strings_in(&frame.value).join("\n")
-        };
-        self.judge(ids::LEAK_EXCEPTIONS, &frame.bytes, exception_in(&words, code, requests));
-
-        self.judge(ids::RETRY_FLAG, &frame.bytes, misleading_guidance(error, requests.first()));
+        let guidance = misleading_guidance(&frame.value["error"], requests.first());
+        self.judge(ids::RETRY_FLAG, &frame.bytes, guidance);
     }
+}
+
+/// An exchange that so far holds only what was sent.
+pub(super) fn after(requests: &[Request]) -> Exchange {
+    requests
+        .iter()
+        .fold(Exchange::default(), |exchange, request| exchange.also_sent(&request.bytes[..]))
 }

@@ -1,35 +1,36 @@
 //! The server under test, and what every check shares.
 
-use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
 
 use ed25519_dalek::SigningKey;
 use tempfile::TempDir;
+use wirefault_core::analysis::{Exposure, Secret, SecretKind, leaks};
+use wirefault_core::launch::Target;
+use wirefault_core::runner::{Driver, Facts, StartError, Step};
+use wirefault_core::settings::{Ready, Settings};
+use wirefault_core::support::user_files;
+use wirefault_core::{Check, Error, Job, RunWideFindings, Secrets, Tally};
 
 use super::attribution::Senders;
 use super::health::Health;
 use super::hook::Hook;
+use super::in_process::{InProcessServer, Running};
 use super::options::Options;
 use super::sent_commands::SentCommands;
-use super::watch::Watch;
-use super::{StartInProcess, checks, diagnose};
-use crate::engine::secrets::Secrets;
-use crate::engine::{Check, Driver, Facts, InProcess, Job, StartError, Step, Tally};
+use super::{WORLD, checks, diagnose};
 use crate::mwp::oracle::{Registry, base64url};
 use crate::mwp::world::{Cast, World};
-use crate::settings::Settings;
 use crate::transport::http;
-use crate::transport::target::Target;
 use crate::transport::websocket::Endpoint;
-use crate::{Error, Ready, Secret, user_files};
 
-pub(super) const SESSION_TOKEN: &str = "a session token";
+pub(super) const SESSION_TOKEN: SecretKind = SecretKind::new("a session token");
 const PRIVATE_KEY: &str = "an Agent's private key";
-pub(super) const FOREIGN_GROUP: &str = "a Group that the caller may not know of";
+const FOREIGN_GROUP: SecretKind = SecretKind {
+    name: "a Group that the caller may not know of",
+    exposure: Exposure::FailsUnlessEchoed,
+};
+const FOREIGN_DETAILS: &str = "the details of a Group that the caller may not know of";
 
 pub(super) struct Server {
     pub settings: Settings,
@@ -43,7 +44,7 @@ pub(super) struct Server {
     pub registry: Registry,
     pub signing_keys: HashMap<String, SigningKey>,
     pub secrets: Secrets,
-    pub watch: Watch,
+    pub run_wide: RunWideFindings,
     pub health: Health,
     pub senders: Senders,
     pub sent_commands: SentCommands,
@@ -56,21 +57,20 @@ pub(super) struct Server {
     /// Spare keys that this run has used, or found revoked.
     pub used_keys: Mutex<BTreeSet<String>>,
     // Dropped in this order: the server, its process and `teardown`, then the world file.
-    _hosted: Option<Hosted>,
+    _hosted: Option<Running>,
     pub target: Target,
     _world_folder: TempDir,
 }
 
 impl Server {
-    pub fn start(settings: &Settings, in_process: Option<InProcess>) -> Result<Self, StartError> {
+    pub fn start(
+        settings: &Settings,
+        in_process: Option<InProcessServer>,
+    ) -> Result<Self, StartError> {
         let we_start_it =
             in_process.is_some() || !settings.command.is_empty() || settings.setup.is_some();
-        let mut cast = settings
-            .world
-            .as_deref()
-            .map(Cast::from_file)
-            .transpose()?
-            .unwrap_or_else(Cast::generate);
+        let mut cast =
+            settings.path(WORLD).map(Cast::from_file).transpose()?.unwrap_or_else(Cast::generate);
         if let Some(socket) = &settings.socket {
             let problem = "the mwp suite takes a command or --url, not --socket";
             return Err(Error::new(problem).about(socket).into());
@@ -79,8 +79,9 @@ impl Server {
         for url in settings.declared.control.as_deref().into_iter().chain(metrics) {
             http::parse_url(url)?;
         }
-        let secrets = secrets_of(&cast, settings)?;
-        let down = |cause: String| StartError::Down(secrets.redact(&cause));
+        http::header_map(settings)?;
+        let (secrets, down) = (settings.secrets.clone(), StartError::Down);
+        add_secrets_of(&cast, &secrets);
         let endpoint = |ready: &Ready| Endpoint::new(ready, settings, rustls::ALL_VERSIONS);
         if settings.url.is_some() {
             // A certificate that `setup` or the command is about to write cannot be read yet.
@@ -102,11 +103,8 @@ impl Server {
         )
         .map_err(down)?;
         let mut hosted = None;
-        if let Some(start) = in_process {
-            let start = start
-                .downcast::<StartInProcess>()
-                .map_err(|_| Error::new("this in-process target is for another suite"))?;
-            let (ready, guard) = Hosted::start(*start, cast.world.clone()).map_err(down)?;
+        if let Some(server) = in_process {
+            let (ready, guard) = server.start(cast.world.clone()).map_err(down)?;
             (target.ready, hosted) = (std::mem::take(&mut target.ready).over(ready), Some(guard));
         }
 
@@ -126,13 +124,13 @@ impl Server {
             options: target.ready.own_as().map_err(down)?,
             endpoint: endpoint(&target.ready)
                 .map_err(|error| down(format!("its ready line is wrong: {error}")))?,
-            has_world: we_start_it || settings.world.is_some(),
+            has_world: we_start_it || settings.path(WORLD).is_some(),
             is_disposable: target.ready.disposable.unwrap_or(we_start_it),
             registry: cast.registry(),
             signing_keys: cast.private_keys().map(key).collect(),
             cast,
             secrets,
-            watch: Watch::default(),
+            run_wide: RunWideFindings::default(),
             health: Health::default(),
             senders: Senders::default(),
             sent_commands: SentCommands::default(),
@@ -146,6 +144,13 @@ impl Server {
         })
     }
 
+    /// What an audit record or a log holds and may not. Its reader may know of any Group.
+    pub fn secrets_in_record(&self, record: &[u8]) -> Vec<&'static str> {
+        let mut found = leaks::in_protected_record(record, &self.secrets);
+        found.retain(|what| ![FOREIGN_GROUP.name, FOREIGN_DETAILS].contains(what));
+        found
+    }
+
     /// Records that valid traffic got no answer, and passes `cause` on.
     pub fn unanswered(&self, cause: String) -> String {
         self.health
@@ -154,8 +159,7 @@ impl Server {
     }
 }
 
-fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
-    let secrets = settings.credentials()?;
+fn add_secrets_of(cast: &Cast, secrets: &Secrets) {
     let World { signing_key, session_secret, control_token, .. } = &cast.world;
     let markers = [
         ("the server's signing key", signing_key),
@@ -165,48 +169,18 @@ fn secrets_of(cast: &Cast, settings: &Settings) -> Result<Secrets, Error> {
     for (name, secret) in
         markers.into_iter().chain(cast.private_keys().map(|(_, key)| (PRIVATE_KEY, key)))
     {
-        add_secret(&secrets, name, secret);
+        add_secret(secrets, name, secret);
     }
     let foreign = cast.foreign_group();
-    secrets.add(FOREIGN_GROUP, foreign.id.as_bytes());
+    secrets.add_as(FOREIGN_GROUP, foreign.id.as_bytes());
     for detail in [&foreign.title, &foreign.mission_id, &foreign.coordinator_id] {
-        secrets.add("the details of a Group that the caller may not know of", detail.as_bytes());
+        secrets.add(FOREIGN_DETAILS, detail);
     }
-    Ok(secrets)
 }
 
 fn add_secret(secrets: &Secrets, name: &'static str, secret: &Secret) {
-    secrets.add(name, secret.expose().as_bytes());
-    secrets.add(name, &base64url::decode(secret.expose()).unwrap_or_default());
-}
-
-/// An in-process server. Its guard stays on one thread, so it need not be `Send` or `Sync`.
-struct Hosted(Option<(Sender<()>, JoinHandle<()>)>);
-
-impl Hosted {
-    fn start(start: StartInProcess, world: World) -> Result<(Ready, Self), String> {
-        let ((report, reported), (stop, stopped)) = (mpsc::channel(), mpsc::channel::<()>());
-        let thread = thread::spawn(move || {
-            let started: Option<(Ready, Box<dyn Any>)> =
-                catch_unwind(AssertUnwindSafe(|| start(&world))).ok();
-            let _ = report.send(started.as_ref().map(|(ready, _)| ready.clone()));
-            let _ = stopped.recv();
-        });
-        let hosted = Self(Some((stop, thread)));
-        Ok((
-            reported.recv().ok().flatten().ok_or("the function given to `serve` panicked")?,
-            hosted,
-        ))
-    }
-}
-
-impl Drop for Hosted {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
-    }
+    secrets.add(name, secret.expose());
+    secrets.add(name, base64url::decode(secret.expose()).unwrap_or_default());
 }
 
 impl Driver for Server {
@@ -229,10 +203,6 @@ impl Driver for Server {
 
     fn gone(&self) -> Option<String> {
         self.health.gone()
-    }
-
-    fn secrets(&self) -> Option<&Secrets> {
-        Some(&self.secrets)
     }
 
     fn diagnose(&self) -> Vec<Step> {

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-
-use crate::engine::generate::{Deck, Generated};
-use crate::json_cases::shrink::each_changed;
-use crate::json_cases::strategies::matching;
+use wirefault_core::generation::json::shrink::each_changed;
+use wirefault_core::generation::json::strategies::matching;
+use wirefault_core::generation::{Deck, Generated};
 
 /// One place in the grammar. A piece is right or wrong whatever stands in the other slots.
 pub(super) struct Slot {

@@ -3,28 +3,25 @@
 //! A [`Recipe`] is a valid Command and a few independent [`Part`]s. Each part knows the stage that it
 //! fails, and the earliest of them is the expected result.
 
-pub(crate) mod constraints;
 mod form;
 mod identifiers;
+pub(crate) mod probes;
 mod recipe;
 mod timestamps;
-
-use std::time::Duration;
 
 use ed25519_dalek::SigningKey;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
-
 use recipe::{Part, TimePlace, ValuePlace};
-pub(crate) use recipe::{Recipe, Region, name_of_value, stage_of_value};
+pub(crate) use recipe::{Recipe, Region};
+use wirefault_core::generation::Deck;
+use wirefault_core::generation::json::strategies::{Values, spelling};
+use wirefault_core::json::Json;
 
 use super::faults::{self, Edit, Fault, Scene, Target};
 use super::oracle::Stage;
-use crate::engine::Tally;
-use crate::engine::generate::{Budget, Deck};
-use crate::json::Json;
-use crate::json_cases::strategies::{Values, spelling};
+use crate::library::generate;
 
 /// What a case is for. A live server also judges freshness and payloads, and has its own Registry.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,15 +31,10 @@ pub(crate) enum Audience {
 }
 
 impl Audience {
-    pub fn budget(self, cases: usize) -> Budget {
-        let (shrink_steps, seconds) = if self == Self::Library { (1000, 20) } else { (300, 10) };
-        Budget { cases: cases as u64, shrink_steps, shrink_time: Duration::from_secs(seconds) }
-    }
-
     /// A server's database need not be able to store U+0000, and its history keeps every valid value.
     pub fn values(self) -> Values {
         match self {
-            Self::Library => Values::new('\0', 8192),
+            Self::Library => generate::values(),
             Self::Server => Values::new('\u{1}', 512),
         }
     }
@@ -60,12 +52,6 @@ impl Audience {
         };
         faults::catalogue().iter().filter(fits).collect()
     }
-}
-
-/// Counts a case under the stage where it must stop, and that stage's code.
-pub(crate) fn count_in_spread(tally: &mut Tally, stage: Stage) {
-    let bucket = format!("{stage}: {}", stage.wire_code().unwrap_or("accepted"));
-    tally.spread.insert(bucket, 1);
 }
 
 /// Commands that must be accepted.

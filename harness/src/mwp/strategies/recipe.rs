@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use wirefault_core::generation::Generated;
+use wirefault_core::generation::json::shrink::{each_changed, shorter};
+use wirefault_core::json::{Json, Spelling};
+use wirefault_core::support::template::literal;
+
 use super::form::Form;
-use crate::engine::generate::Generated;
-use crate::json::{Json, Spelling};
-use crate::json_cases::shrink::{each_changed, shorter};
-use crate::mwp::faults::{self, Edit, Fault, Target, WhichTime, literal};
+use crate::library::values::{name_of_value, stage_of_value};
+use crate::mwp::faults::{self, Edit, Fault, Target, WhichTime};
 use crate::mwp::oracle::Stage;
 
 pub(super) const EXTENSION_START: &str = r#"{"version":"1.0.0","critical":false,"data":"#;
@@ -17,7 +20,6 @@ pub(super) const REGISTRY_IDENTIFIERS: [&str; 3] =
 pub(super) const STATUS_TIMES: [&str; 3] = ["recordedAt", "validUntil", "revokedAt"];
 const IN_REGISTRY: &str = "in the Registry";
 const LISTED: &str = "from the catalogue";
-const LONGEST_NAME: usize = 60;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe(Vec<Part>);
@@ -286,34 +288,4 @@ impl Part {
             }
         }
     }
-}
-
-/// The stage that a value fails, by what was put into it.
-pub(crate) fn stage_of_value(value: &Json) -> Stage {
-    let is_outside_data_model = |node: &Json| match node {
-        Json::Number(_) => node.as_f64().is_some_and(f64::is_infinite),
-        Json::String(text) => text.as_str().is_none(),
-        Json::Object(members) => members.iter().any(|(name, _)| name.as_str().is_none()),
-        _ => false,
-    };
-    if value.contains(&|node| matches!(node, Json::Raw(_))) || value.find_duplicate().is_some() {
-        Stage::Parse
-    } else if value.contains(&is_outside_data_model) {
-        Stage::Canonicalization
-    } else {
-        Stage::Complete
-    }
-}
-
-/// The start of a value's text, with nothing in it that a terminal would hide or obey.
-pub(crate) fn name_of_value(value: &Json) -> String {
-    let mut name = String::new();
-    for character in String::from_utf8_lossy(&value.to_bytes()).chars() {
-        match character {
-            _ if name.len() >= LONGEST_NAME => return name + "...",
-            ' '..='~' => name.push(character),
-            _ => name.extend(character.escape_unicode()),
-        }
-    }
-    name
 }

@@ -5,13 +5,15 @@ use std::path::Path;
 
 use ed25519_dalek::SigningKey;
 use serde::{Deserialize, Serialize};
+use wirefault_core::Error;
+use wirefault_core::analysis::Secret;
+use wirefault_core::json::Json;
+use wirefault_core::support::user_files;
 
 use super::maker::{Maker, Validity};
 use super::{Agent, Group, Key, World};
-use crate::json::Json;
 use crate::mwp::frames::{nonce, random_bytes};
 use crate::mwp::oracle::{Registry, base64url};
-use crate::{Error, Secret, user_files};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const SLOTS: usize = 4;

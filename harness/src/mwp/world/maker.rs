@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use ed25519_dalek::SigningKey;
+use wirefault_core::analysis::Secret;
 
 use super::{Agent, Group, Key, Member};
-use crate::Secret;
 use crate::mwp::frames::{fresh_id, random_bytes};
 use crate::mwp::oracle::{Timestamp, base64url};
 

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 pub(crate) use cast::{Cast, Role, SLOTS};
 
 use super::oracle::{Registry, Timestamp, base64url, ed25519, schema};
-use crate::{Error, Secret, user_files};
+use wirefault_core::Error;
+use wirefault_core::analysis::Secret;
+use wirefault_core::support::user_files;
 
 /// The Agents, keys, Groups and marker secrets to seed a server with.
 #[derive(Debug, Clone, Serialize, Deserialize)]

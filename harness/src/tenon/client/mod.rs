@@ -1,7 +1,7 @@
 //! The `tenon-client` suite: plays a scripted control plane, and judges what a caller does next.
 
 mod checks;
-#[cfg(feature = "reference")]
+#[cfg(feature = "cli")]
 mod reference;
 mod rules;
 mod script;
@@ -9,19 +9,14 @@ mod server;
 pub(crate) mod task;
 
 use self::script::Script;
-use crate::Suite;
-use crate::engine::{SuiteDef, scenarios};
+use crate::clients;
+use crate::common::BuiltIn;
 
-pub(super) static SUITE: SuiteDef = scenarios::suite::<Script>(
-    "tenon-client",
-    super::link,
-    #[cfg(feature = "reference")]
-    reference::REFERENCE,
-);
-
-impl Suite {
-    /// Judges the retries of a Tenon client, which [`launch`](Self::launch) starts once per scenario.
-    pub fn tenon_client() -> Self {
-        Self::of(&SUITE)
-    }
-}
+pub(crate) const SUITE: BuiltIn = BuiltIn {
+    definition: || clients::definition::<Script>("tenon-client"),
+    start: clients::start::<Script>,
+    #[cfg(feature = "cli")]
+    link: super::link,
+    #[cfg(feature = "cli")]
+    reference: reference::REFERENCE,
+};

@@ -6,14 +6,14 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::Error;
 
 use super::task::{Kind, Task};
-use crate::Error;
-use crate::engine::scenarios::jittered;
-use crate::engine::{Defect, Quirks, Reference, ServeOptions, defect};
+use crate::clients::client_run::{Belief, act_as_client};
+use crate::clients::jittered;
+use crate::common::reference::{Defect, Quirks, Reference, ServeOptions, defect};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
 use crate::tenon::wire::{self, LONGEST_LINE};
-use crate::transport::client_task::{Belief, act_as_client};
 use crate::transport::unix::Connection;
 
 pub(super) const REFERENCE: Reference = Reference { serve, defects: DEFECTS, variants: VARIANTS };
@@ -63,7 +63,7 @@ const FIRST_BACKOFF_MS: u64 = 50;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let quirks = Quirks::new(&REFERENCE, options);
+    let quirks = Quirks::new(options);
     act_as_client(|task: Task| {
         let params = json!(task.params);
         let mut caller = Caller { task, quirks, params, items: Vec::new(), retries: 0 };

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use wirefault_core::Finding;
+
 use super::script::Script;
 use super::server::{Attempt, wait_in};
 use super::task::Kind;
-use crate::engine::scenarios::{Breach, Played};
+use crate::clients::client_run::{Belief, OutcomeLine, Visit};
+use crate::clients::{Played, retried_too_early};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED, is_domain};
-use crate::transport::client_task::{Belief, OutcomeLine, Visit};
 
 /// An omitted `timeoutMs` means the intent's cap, and no cap is lower than this.
 const LOWEST_CAP_MS: u64 = 5000;
@@ -46,7 +48,7 @@ fn code(attempt: &Attempt) -> Option<&str> {
     attempt.error()?["code"].as_str()
 }
 
-fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
+fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Finding> {
     let is_longer = match (attempt.call.timeout_ms, retry.call.timeout_ms) {
         (Some(before), Some(after)) => after > before,
         (Some(before), None) => before < LOWEST_CAP_MS,
@@ -63,12 +65,12 @@ fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Breach> {
         }
         code => {
             let wait = wait_in(attempt.error()?)?;
-            let breach = Breach::of_wait(code, attempt.answered, wait, retry.arrived)?;
+            let breach = retried_too_early(code, attempt.answered, wait, retry.arrived)?;
             // The page demands the wait only after `busy`.
             return Some(if code == "busy" { breach } else { breach.warning() });
         }
     };
-    Some(Breach::new(observed, summary))
+    Some(Finding::named(observed, summary))
 }
 
 /// Whether the answer leaves open that the intent was done. A domain error does not: its `outcome`
@@ -83,26 +85,26 @@ fn may_have_run(attempt: &Attempt) -> bool {
 }
 
 /// Only a warning: the intent's contract says that it is not idempotent, and the page has no rule.
-fn repeated_write(script: Script, attempts: &[Attempt]) -> Option<Breach> {
+fn repeated_write(script: Script, attempts: &[Attempt]) -> Option<Finding> {
     let (_, retried) = attempts.split_last().filter(|_| script.kind() == Kind::Send)?;
     let after = code(retried.iter().find(|attempt| may_have_run(attempt))?).unwrap_or("no reply");
     let summary = format!("It sent the write again after {after}, so it may have been done twice.");
-    Some(Breach::new("repeated a write", summary).warning())
+    Some(Finding::named("repeated a write", summary).warning())
 }
 
-fn tight_loop(attempts: &[Attempt]) -> Option<Breach> {
+fn tight_loop(attempts: &[Attempt]) -> Option<Finding> {
     let gaps = attempts.windows(2).filter(|pair| code(&pair[0]) == Some("busy"));
     let gaps: Vec<_> = gaps.map(|pair| pair[1].arrived - pair[0].answered).collect();
     let tight = gaps.iter().filter(|gap| **gap < TIGHT_GAP).count();
     (tight >= TIGHT_RETRIES).then(|| {
         let summary = format!("{tight} of its {} retries came without a pause.", gaps.len());
-        Breach::new("no backoff", summary).warning()
+        Finding::named("no backoff", summary).warning()
     })
 }
 
-fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Option<Breach> {
+fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Option<Finding> {
     let last = attempts.last()?;
-    let breach = |observed, summary: &str| Some(Breach::new(observed, summary));
+    let breach = |observed, summary: &str| Some(Finding::named(observed, summary));
     let claims_success = line.outcome == Belief::Succeeded;
     let Some(result) = last.result() else {
         return match (code(last), line.outcome) {
@@ -114,7 +116,7 @@ fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Opt
             }
             (Some(USER_CANCELLED), outcome) if outcome != Belief::Cancelled => {
                 breach("a decision as a fault", "It did not report `cancelled`.")
-                    .map(Breach::warning)
+                    .map(Finding::warning)
             }
             // An earlier try that ran out is reason enough for `not-met`.
             (Some(code), Belief::NotMet) if !attempts.iter().any(|one| one.result().is_some()) => {
@@ -128,7 +130,7 @@ fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Opt
             Belief::NotMet => None,
             Belief::Succeeded => breach("false success", "It reported `met: false` as met."),
             _ => {
-                breach("a timeout as a fault", "It did not report `not-met`.").map(Breach::warning)
+                breach("a timeout as a fault", "It did not report `not-met`.").map(Finding::warning)
             }
         },
         (Kind::Walk, _) if claims_success => {

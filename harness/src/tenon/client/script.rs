@@ -1,16 +1,18 @@
 //! What the control plane answers in each scenario.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wirefault_core::Check;
+use wirefault_core::check::Table;
+use wirefault_core::settings::Settings;
 
 use super::server::{self, Attempt};
 use super::task::{Kind, Params};
 use super::{checks, rules};
-use crate::engine::Check;
-use crate::engine::scenarios::{Played, REPEATED_WAITS, Scenario};
-use crate::settings::Settings;
+use crate::clients::{Played, REPEATED_WAITS, Scenario};
 use crate::tenon::wire::codes::{
     CORE_PROVIDER, CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED,
 };
@@ -219,8 +221,10 @@ impl Scenario for Script {
     const TWIN: Self = Self::Accepted;
     const REPEATED_WAITS: Self = Self::RepeatedBusy;
 
-    fn table() -> &'static [(Check, &'static [Self])] {
-        checks::TABLE
+    fn table() -> &'static Table<(Check, &'static [Self])> {
+        static TABLE: LazyLock<Table<(Check, &[Script])>> =
+            LazyLock::new(|| Table::new(checks::rows()));
+        &TABLE
     }
 
     fn play(self, settings: &Settings) -> Result<Played, String> {

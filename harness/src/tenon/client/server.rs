@@ -1,22 +1,21 @@
 //! The scripted control plane: one request a connection, each recorded.
 
-use std::io;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use serde_json::{Value, json};
+use wirefault_core::check::Direction;
+use wirefault_core::settings::Settings;
+use wirefault_core::support::deadline;
 
 use super::script::Script;
 use super::task::Task;
-use crate::report::Direction;
-use crate::settings::Settings;
+use crate::clients::client_run::{self, Traffic, Visit};
 use crate::tenon::wire::request::{self, Action, Call, Limits, Refusal, Request};
 use crate::tenon::wire::{self, LONGEST_LINE, VERSION, control_error, kernel_error};
-use crate::transport::client_task::{self, Traffic, Visit};
-use crate::transport::deadline;
 use crate::transport::unix::{self, Connection, End};
 
 /// How long the app waits for a request's LF.
@@ -82,14 +81,14 @@ pub(super) fn receive_visit(
         deadline::poll(deadline, || serving.is_finished().then_some(()));
     };
     let task = Task {
-        format: client_task::FORMAT,
+        format: client_run::FORMAT,
         socket: socket.clone(),
         kind: script.kind(),
         params: script.params(),
     };
     // Without it, a client's default would be the user's own desktop.
     let environment = vec![("TENON_SOCKET_PATH", socket.clone().into())];
-    let visit = client_task::visit(settings, &task, environment, &server.traffic, drain);
+    let visit = client_run::visit(settings, &task, environment, &server.traffic, drain);
     let visit = visit.inspect_err(|_| drain())?;
     let attempts = std::mem::take(&mut *server.attempts());
     Ok((attempts, visit))

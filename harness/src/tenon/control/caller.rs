@@ -4,14 +4,14 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wirefault_core::support::{deadline, interrupt};
+use wirefault_core::{Finding, Tally};
 
 use super::case::{Delivery, Probe, Traffic};
 use super::plane::Plane;
 use super::reply::{Reply, Sent};
-use super::{outage, safety, strikes, template};
-use crate::engine::{Finding, Tally, interrupt};
+use super::{outage, safety, strikes};
 use crate::tenon::wire::{self, LONGEST_LINE};
-use crate::transport::deadline;
 use crate::transport::unix::{Connection, End};
 
 /// A longer retry delay is not waited for, as a plane that is serving again must be seen to be.
@@ -168,7 +168,7 @@ impl<'a> Caller<'a> {
         connection: Option<Connection>,
         probe: &Probe,
     ) -> Result<Pending<'a>, Stop> {
-        let mut bytes = template::expand(&probe.text()).map_err(Stop::Unproven)?;
+        let mut bytes = probe.bytes().map_err(Stop::Unproven)?;
         let needed = safety::allowances_for(&bytes);
         let withheld = needed.iter().find_map(|name| self.plane.withholds(name));
         if let Some(reason) = withheld.filter(|_| !self.is_allowed) {

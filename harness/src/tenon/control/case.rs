@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wirefault_core::Finding;
+use wirefault_core::support::template;
 
 use super::reply::{OK, Reply};
-use super::template;
-use crate::engine::Finding;
 use crate::tenon::wire::{self, codes};
 
 /// Any well-formed answer. It is recorded and not graded.
@@ -118,10 +118,15 @@ impl Probe {
         self.request.as_str().map_or_else(|| self.request.to_string(), String::from)
     }
 
+    /// With its placeholders filled in.
+    pub fn bytes(&self) -> Result<Vec<u8>, String> {
+        const LARGEST_REQUEST: usize = 4 << 20;
+        template::expand(&self.text(), LARGEST_REQUEST, &|_| None)
+            .map_err(|error| error.to_string())
+    }
+
     pub fn validate(&self) -> Result<(), String> {
-        template::expand(&self.text())
-            .map(drop)
-            .map_err(|problem| format!("case {:?}: {problem}", self.name))
+        self.bytes().map(drop).map_err(|problem| format!("case {:?}: {problem}", self.name))
     }
 }
 
@@ -142,8 +147,9 @@ impl Case {
         for code in
             self.expect.codes.iter().chain(&self.expect.warn).filter(|code| !code.contains('.'))
         {
-            crate::user_files::known("code", code, words.clone())?;
+            wirefault_core::support::user_files::known("code", code, words.clone())?;
         }
+        self.twin.iter().try_for_each(|twin| Probe::new(&self.name, twin).validate())?;
         self.probe().validate()
     }
 

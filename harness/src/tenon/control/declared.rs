@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::engine::secrets::Secret;
+use wirefault_core::analysis::Secret;
 
 /// `cli` is missing because every suite's configuration has it.
 pub(super) const KEYS: &[&str] =

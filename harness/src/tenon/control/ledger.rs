@@ -4,24 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 
 use serde_json::Value;
+use wirefault_core::analysis::{Exposure, SHORTEST_SECRET, SecretKind};
+use wirefault_core::{Finding, RunWideFindings, Secrets, Tally};
 
 use super::case::Traffic;
-use super::plane::DECLARED_SECRET;
 use super::reply::Reply;
-use crate::engine::secrets::Secrets;
-use crate::engine::{Finding, Tally};
-use crate::tenon::wire::error_rules::{Rule, Violation, Violations};
+use crate::tenon::wire::error_rules::{BrokenRules, ids};
 use crate::tenon::wire::{STATE, codes};
 
-const MOST_FINDINGS_PER_RULE: usize = 12;
 const MOST_DOMAIN_ERRORS: usize = 256;
+const PRIVATE_RESULT: SecretKind =
+    SecretKind { name: "a private result", exposure: Exposure::IsOnlyRedacted };
 
 #[derive(Default)]
-pub(super) struct Ledger(Mutex<Entries>);
+pub(super) struct Ledger {
+    findings: RunWideFindings,
+    entries: Mutex<Entries>,
+}
 
 #[derive(Default)]
 struct Entries {
-    tallies: BTreeMap<Rule, Tally>,
     /// For each intent and domain code seen, the finding to report if the code proves undeclared.
     domain_errors: BTreeMap<(String, String), Finding>,
     private_results: BTreeSet<String>,
@@ -29,7 +31,7 @@ struct Entries {
 
 impl Ledger {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().expect("no panic under the lock")
+        self.entries.lock().expect("no panic under the lock")
     }
 
     pub fn enter(&self, reply: &Reply, traffic: &Traffic, secrets: &Secrets) {
@@ -37,21 +39,14 @@ impl Ledger {
         if reply.sent.intent() == Some(STATE) {
             entries.remember_private(reply.result(), secrets);
         }
-        for rule in rules_for(reply) {
-            entries.tallies.entry(rule).or_default().pass();
-        }
-        for Violation { rule, is_warning, what } in violations(reply, secrets).0 {
-            let findings = &mut entries.tallies.entry(rule).or_default().findings;
-            let has_room = findings.len() < MOST_FINDINGS_PER_RULE
-                || !is_warning && findings.len() < 2 * MOST_FINDINGS_PER_RULE;
-            match findings.iter_mut().find(|known| known.observed == what) {
-                Some(known) => known.similar += 1,
-                None if has_room => {
-                    let finding = Finding { wanted: None, ..reply.wrong(what, "").saving(traffic) };
-                    findings.push(if is_warning { finding.warning() } else { finding });
-                }
-                None => {}
-            }
+        let broken = broken_rules(reply, secrets).0;
+        for check in checks_for(reply) {
+            let own = broken.iter().filter(|(id, _)| *id == check).map(|(_, found)| found.clone());
+            self.findings.record_with(check, own, |Finding { observed, verdict, .. }| Finding {
+                verdict,
+                wanted: None,
+                ..reply.wrong(observed, "").saving(traffic)
+            });
         }
         let code = reply.code();
         if let Some(intent) = reply.sent.intent().filter(|_| codes::is_domain(code))
@@ -64,8 +59,8 @@ impl Ledger {
         }
     }
 
-    pub fn tally(&self, rule: Rule) -> Tally {
-        self.entries().tallies.get(&rule).cloned().unwrap_or_default()
+    pub fn tally(&self, check: &str) -> Tally {
+        self.findings.tally(check)
     }
 
     pub fn domain_errors(&self) -> BTreeMap<(String, String), Finding> {
@@ -80,45 +75,43 @@ impl Entries {
         for text in nodes.flat_map(|node| [&node["name"], &node["path"]]).filter_map(Value::as_str)
         {
             if self.private_results.len() < 1024
-                && text.len() < 1024
+                && (SHORTEST_SECRET..1024).contains(&text.len())
                 && self.private_results.insert(text.into())
             {
-                secrets.add("a private result", text.as_bytes());
+                secrets.add_as(PRIVATE_RESULT, text.as_bytes());
             }
         }
     }
 }
 
-/// The rules of which this reply is a case.
-fn rules_for(reply: &Reply) -> Vec<Rule> {
-    let mut rules = vec![Rule::Envelope, Rule::NoInternalError];
+/// The checks of which this reply is a case.
+fn checks_for(reply: &Reply) -> Vec<&'static str> {
+    let mut rules = vec![ids::ENVELOPE, ids::NO_INTERNAL_ERROR];
     if !reply.is_ok() {
-        rules.extend([Rule::Dumps, Rule::Secrets]);
-        rules.extend(reply.retry_delay().map(|_| Rule::RetryDelayName));
+        rules.extend([ids::DUMPS, ids::SECRETS]);
+        rules.extend(reply.retry_delay().map(|_| ids::RETRY_DELAY_NAME));
         match reply.error()["source"].as_str() {
-            Some("control") => rules.push(Rule::ControlCodes),
-            Some("intent") => rules.extend([Rule::IntentStructure, Rule::IntentCodes]),
+            Some("control") => rules.push(ids::CONTROL_CODES),
+            Some("intent") => rules.extend([ids::INTENT_STRUCTURE, ids::INTENT_CODES]),
             _ => {}
         }
     }
     rules
 }
 
-fn violations(reply: &Reply, secrets: &Secrets) -> Violations {
-    let mut violations = Violations::default();
-    violations.of_reply(&reply.body);
-    violations.fail_unless(reply.ends_in_line_feed, Rule::Envelope, "a reply does not end in LF");
-    violations.fail_unless(
+fn broken_rules(reply: &Reply, secrets: &Secrets) -> BrokenRules {
+    let mut broken = BrokenRules::default();
+    broken.of_reply(&reply.body);
+    broken.fail_unless(reply.ends_in_line_feed, ids::ENVELOPE, "a reply does not end in LF");
+    broken.fail_unless(
         reply.json.find_duplicate().is_none(),
-        Rule::Envelope,
+        ids::ENVELOPE,
         "a reply has a duplicate member",
     );
     if !reply.is_ok() {
-        violations.of_text(reply.error(), &reply.sent.text);
-        let holds_secret = |bytes: &[u8]| secrets.find(bytes).contains(DECLARED_SECRET);
-        let is_leak =
-            holds_secret(&reply.json.to_bytes()) && !holds_secret(reply.sent.text.as_bytes());
-        violations.fail_unless(!is_leak, Rule::Secrets, "an error holds a declared secret");
+        // A provider may resolve a path that it was given, and then name the result.
+        let may_name_files = reply.sent.request["params"]["input"].to_string().contains('/');
+        broken.of_leaks(&reply.exchange(), reply.error(), may_name_files, secrets);
     }
-    violations
+    broken
 }

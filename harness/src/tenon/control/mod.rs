@@ -12,9 +12,12 @@ mod safety;
 mod startup;
 mod strikes;
 mod survey;
-mod template;
 
 use std::sync::OnceLock;
+
+use wirefault_core::runner::{Broken, Definition, Driver, Facts, StartError, Step};
+use wirefault_core::settings::{Implementation, PathSetting, Settings};
+use wirefault_core::{Check, Error, Job, Tally};
 
 use self::caller::Caller;
 use self::checks::Need;
@@ -22,30 +25,31 @@ use self::outage::NO_CORE_INTENTS;
 use self::plane::Plane;
 use self::startup::Startup;
 use self::survey::Survey;
-use crate::Error;
-use crate::engine::secrets::Secrets;
-use crate::engine::{
-    Broken, Check, Driver, Facts, InProcess, Job, StartError, Step, SuiteDef, Tally,
-};
-use crate::report::Implementation;
-use crate::settings::Settings;
+use crate::common::BuiltIn;
+use crate::common::vectors::contents_of;
 use crate::tenon::wire;
 
 const VECTORS: &str = "errors/tenon";
 
-pub(super) static SUITE: SuiteDef = SuiteDef {
-    name: "tenon",
-    checks: checks::all,
-    link: super::link,
-    // One request at a time leaves a desktop's other clients their slots, and blames a crash on the right case.
-    lanes: 1,
-    allowances: safety::ALLOWANCES,
-    vector_folders: &[VECTORS],
-    check_vectors: checks::check_vectors,
-    own_keys: declared::KEYS,
-    check_own_keys: |text| toml::from_str::<declared::Declared>(text).map(drop),
+/// A `tenon-cli` binary to test beside the socket.
+pub(crate) const CLI: PathSetting = PathSetting { key: "cli", variable: None };
+
+// One request at a time leaves a desktop's other clients their slots, and blames a crash on the right case.
+pub(crate) const SUITE: BuiltIn = BuiltIn {
+    definition: || Definition {
+        allowances: safety::ALLOWANCES,
+        vectors: contents_of(&[VECTORS]),
+        check_vectors: checks::check_vectors,
+        target_keys: &["socket", "disposable"],
+        paths: &[CLI],
+        own_keys: declared::KEYS,
+        check_own_keys: |text| toml::from_str::<declared::Declared>(text).map(drop),
+        ..Definition::new("tenon", checks::TABLE.checks())
+    },
     start,
-    #[cfg(feature = "reference")]
+    #[cfg(feature = "cli")]
+    link: super::link,
+    #[cfg(feature = "cli")]
     reference: super::reference::REFERENCE,
 };
 
@@ -58,15 +62,12 @@ struct Run {
     overload: OnceLock<checks::Overload>,
 }
 
-fn start(
-    settings: &Settings,
-    in_process: Option<InProcess>,
-) -> Result<Box<dyn Driver>, StartError> {
-    if settings.url.is_some() || in_process.is_some() {
+fn start(settings: &Settings) -> Result<Box<dyn Driver>, StartError> {
+    if settings.url.is_some() {
         let problem = "a Tenon control plane is reached by --socket, or by a command after `--`";
         return Err(Error::new(problem).about(settings.url.as_deref().unwrap_or_default()).into());
     }
-    if let Some(path) = settings.cli.as_ref().filter(|path| !path.is_file()) {
+    if let Some(path) = settings.path(CLI).filter(|path| !path.is_file()) {
         return Err(Error::of_path(path, "is not a file; --cli takes the path of tenon-cli").into());
     }
     let plane = Plane::start(settings).map_err(StartError::Down)?;
@@ -143,10 +144,6 @@ impl Driver for Run {
 
     fn gone(&self) -> Option<String> {
         self.plane.gone()
-    }
-
-    fn secrets(&self) -> Option<&Secrets> {
-        Some(&self.plane.secrets)
     }
 
     fn diagnose(&self) -> Vec<Step> {

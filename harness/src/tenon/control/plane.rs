@@ -7,17 +7,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use wirefault_core::Secrets;
+use wirefault_core::launch::Target;
+use wirefault_core::settings::{Ready, Settings};
+use wirefault_core::support::deadline;
+
 use super::declared::Declared;
 use super::ledger::Ledger;
-use crate::Ready;
-use crate::engine::secrets::Secrets;
-use crate::settings::Settings;
-use crate::transport::deadline;
-use crate::transport::target::Target;
 use crate::transport::unix::Connection;
 
-/// The name under which declared secrets are found. Private results are only redacted.
-pub(super) const DECLARED_SECRET: &str = "a declared secret";
 /// A target that leaves this many requests unanswered is given up.
 const MOST_TIMEOUTS: usize = 3;
 /// So is one that gets this many plain pings wrong in a row.
@@ -43,27 +41,29 @@ impl Plane {
     pub fn start(settings: &Settings) -> Result<Self, String> {
         let timeout = settings.timeout();
         let socket_of = |ready: &Ready| ready.socket.clone().ok_or("it names no socket");
-        let configured = secrets_of(&settings.ready().own_as()?);
-        let started = Target::start(settings, Vec::new(), &[], |ready| {
+        add_secrets(&settings.ready().own_as()?, &settings.secrets);
+        let target = Target::start(settings, Vec::new(), &[], |ready| {
             let socket = socket_of(ready)?;
             let opened = Connection::open(&socket, Instant::now() + timeout);
             opened
                 .map(drop)
                 .map_err(|error| format!("cannot connect to {}: {error}", socket.display()))
-        });
-        let target = started.map_err(|cause| configured.redact(&cause))?;
+        })?;
         let mut declared: Declared = target.ready.own_as()?;
         let folder = settings.command_folder.clone().unwrap_or_default();
-        let cli = settings.cli.clone().or(declared.cli.map(|path| folder.join(path)));
+        let cli = settings
+            .path(super::CLI)
+            .map(PathBuf::from)
+            .or(declared.cli.map(|path| folder.join(path)));
         // A bare name would be looked for in PATH.
         declared.cli = cli.and_then(|path| std::path::absolute(path).ok());
-        let secrets = secrets_of(&declared);
+        add_secrets(&declared, &settings.secrets);
         Ok(Self {
             socket: socket_of(&target.ready)?,
             target,
             declared,
             timeout,
-            secrets,
+            secrets: settings.secrets.clone(),
             ledger: Ledger::default(),
             allowed: settings.allow.clone(),
             timeouts: AtomicUsize::new(0),
@@ -145,12 +145,8 @@ impl Plane {
     }
 }
 
-fn secrets_of(declared: &Declared) -> Secrets {
-    let secrets = Secrets::default();
-    for secret in &declared.secrets {
-        secrets.add(DECLARED_SECRET, secret.expose().as_bytes());
-    }
-    secrets
+fn add_secrets(declared: &Declared, secrets: &Secrets) {
+    declared.secrets.iter().for_each(|secret| secrets.add("a declared secret", secret.expose()));
 }
 
 fn first_line(text: &str) -> String {

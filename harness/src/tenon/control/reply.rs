@@ -3,28 +3,17 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use wirefault_core::check::trace::readable;
+use wirefault_core::json::Json;
+use wirefault_core::{Exchange, Finding};
 
 use super::strikes;
-use crate::engine::Finding;
-use crate::engine::collapse::View;
-use crate::json::Json;
 use crate::tenon::wire::codes;
-use crate::transport::trace::readable;
+pub(super) use crate::tenon::wire::error_rules::finding;
 use crate::transport::unix::End;
 
 /// Stands for a success wherever codes are listed.
 pub(super) const OK: &str = "ok";
-
-/// `observed` is a clause, in the same words in every run.
-pub(super) fn finding(case: &str, observed: impl Into<String>) -> Finding {
-    let observed = observed.into();
-    let mut summary = format!("{observed}.");
-    // A code or a command keeps its spelling.
-    if ["it ", "its ", "a ", "an ", "the "].iter().any(|word| summary.starts_with(word)) {
-        summary[..1].make_ascii_uppercase();
-    }
-    Finding::new(case, summary, observed)
-}
 
 /// A request as it went out.
 #[derive(Clone)]
@@ -100,7 +89,7 @@ impl Reply {
                     Some(_) if !line.is_empty() => format!("[withheld: {} bytes]", line.len()),
                     _ => readable(line),
                 };
-                Err(Box::new(finding(&sent.name, problem).exchange(
+                Err(Box::new(finding(&sent.name, problem).with_evidence(
                     sent.text,
                     shown,
                     "one line of JSON: a result or an error",
@@ -145,7 +134,7 @@ impl Reply {
     }
 
     pub fn wrong(&self, observed: impl Into<String>, wanted: impl Into<String>) -> Finding {
-        finding(&self.sent.name, observed).exchange(&self.sent.text, self.shown(), wanted)
+        finding(&self.sent.name, observed).with_evidence(&self.sent.text, self.shown(), wanted)
     }
 
     pub fn wrong_code(&self, wanted: impl Into<String>) -> Finding {
@@ -171,17 +160,16 @@ impl Reply {
         readable(&json.to_bytes())
     }
 
-    /// Everything that the caller sees, without the echoes of its own request.
-    pub fn view(&self) -> View {
-        let request = &self.sent.request;
-        let echoes = [("id", &request["id"]), ("name", &request["params"]["name"])];
-        let mut view =
-            View::masking(echoes.map(|(role, value)| (role, value.as_str().unwrap_or_default())));
-        match self.is_ok() {
-            true => view.set("ok", "true"),
-            false => view.add_json("", &self.json),
-        }
-        view.set("final LF", &self.ends_in_line_feed.to_string());
-        view
+    /// Everything that the caller sees, apart from a result, which no report may show.
+    pub fn exchange(&self) -> Exchange {
+        let Sent { text, request, .. } = &self.sent;
+        let exchange = match self.is_ok() {
+            true => Exchange::success(&**text, r#"{"ok":true}"#),
+            false => Exchange::error(&**text, self.json.to_bytes()),
+        };
+        exchange
+            .with_field("final LF", self.ends_in_line_feed.to_string())
+            .may_echo("id", request["id"].as_str().unwrap_or_default())
+            .may_echo("name", request["params"]["name"].as_str().unwrap_or_default())
     }
 }

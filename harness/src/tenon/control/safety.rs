@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
-use crate::json::Json;
 use crate::tenon::wire::{GET_SECRET, STATE, WAIT};
 
 pub(super) const CAPACITY: &str = "capacity";

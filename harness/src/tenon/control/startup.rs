@@ -3,16 +3,16 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wirefault_core::settings::Settings;
+use wirefault_core::support::deadline;
 
 use super::caller::{Caller, Stop};
 use super::case::{Probe, valid_send};
 use super::outage;
 use super::plane::Plane;
 use super::reply::Reply;
-use crate::settings::Settings;
 use crate::tenon::wire::codes::DEADLINE_EXCEEDED;
 use crate::tenon::wire::{self, STATE};
-use crate::transport::deadline;
 
 /// How long a wrong answer may be put down to starting up, if nothing else says that it is.
 const WARM_UP: Duration = Duration::from_secs(2);

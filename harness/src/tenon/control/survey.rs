@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use wirefault_core::Tally;
 
 use super::caller::{Caller, Stop};
 use super::outage::NO_CORE_INTENTS;
 use super::plane::Plane;
 use super::reply::Reply;
 use super::startup::Startup;
-use crate::engine::Tally;
 use crate::tenon::wire::{self, STATE, WAIT};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Survey {
         let caller = Caller::new(plane);
         let listed = list(&caller);
         let mut survey = Self {
-            version: pong.result()["version"].as_str().map(|text| text.chars().take(64).collect()),
+            version: pong.result()["version"].as_str().map(String::from),
             found_no_core_intents: matches!(&listed, Err(Stop::Unproven(why)) if why == NO_CORE_INTENTS),
             listed: listed.unwrap_or_default(),
             terminal: None,

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::support::text::shell_word;
 
 use super::Behaviour;
-use crate::engine::ServeOptions;
+use crate::common::reference::ServeOptions;
 use crate::tenon::wire::{self, LONGEST_LINE, VERSION};
-use crate::text::shell_word;
 use crate::transport::unix::Connection;
 
 /// Writes the script that makes this program look like `tenon-cli`.

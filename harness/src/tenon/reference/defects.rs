@@ -1,6 +1,6 @@
 //! The mistakes that the reference target can make.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 #[rustfmt::skip]
 pub(super) const DEFECTS: &[Defect] = &[

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::support::deadline;
 
 use super::Behaviour;
 use super::catalogue::{self, Contract};
@@ -15,7 +16,6 @@ use super::providers::{Failure, Providers};
 use crate::tenon::wire::codes::{self, CORE_PREFIX, CORE_PROVIDER, DEADLINE_EXCEEDED};
 use crate::tenon::wire::request::Call;
 use crate::tenon::wire::{WAIT, control_error, kernel_error, provider_error};
-use crate::transport::deadline;
 
 const LARGEST_INPUT: usize = 65_536;
 const STRIKES_UNTIL_QUARANTINE: usize = 3;

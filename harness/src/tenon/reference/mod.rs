@@ -9,8 +9,9 @@ mod providers;
 mod server;
 mod unserved;
 
-use crate::Error;
-use crate::engine::{Quirks, Reference, ServeOptions};
+use wirefault_core::Error;
+
+use crate::common::reference::{Quirks, Reference, ServeOptions};
 
 pub(super) const REFERENCE: Reference = Reference {
     serve,
@@ -51,7 +52,7 @@ impl Behaviour {
 }
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let behaviour = Behaviour { quirks: Quirks::new(&REFERENCE, options) };
+    let behaviour = Behaviour { quirks: Quirks::new(options) };
     for [one, other] in [["page", "app"], ["prompts-on", "prompts-off"]] {
         if behaviour.has(one) && behaviour.has(other) {
             return Err(Error::new(format!("the variants {one} and {other} exclude each other")));

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use wirefault_core::support::deadline;
 
 use super::Behaviour;
 use super::catalogue::{ADD_NOTE, PICK_NOTE};
 use crate::tenon::wire::request::Call;
 use crate::tenon::wire::{STATE, WAIT, uuid};
-use crate::transport::deadline;
 
 const FOCUS_NEXT: &str = "workspace.pane.focus-next.v1";
 const WORKSPACE_PATH: &str = "/home/stand-in/private-project";

@@ -11,15 +11,17 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::Error;
+use wirefault_core::check::trace::readable;
+use wirefault_core::settings::Ready;
+use wirefault_core::support::interrupt;
 
 use super::front::Front;
 use super::{Behaviour, STORED_SECRET, catalogue, cli};
-use crate::engine::{ServeOptions, interrupt};
+use crate::common::reference::ServeOptions;
 use crate::tenon::wire::request::Refusal;
 use crate::tenon::wire::{self, LONGEST_LINE};
-use crate::transport::trace::readable;
 use crate::transport::unix::{self, Connection, End};
-use crate::{Error, Ready};
 
 const SLOTS: usize = 8;
 /// How long one read or write may make no progress.

@@ -1,45 +1,50 @@
 //! What holds of every error, whatever request it answers. Live runs and `check-log` share it.
 
 use serde_json::Value;
+use wirefault_core::analysis::leaks::{self, LeakKind, SERVER_PATH};
+use wirefault_core::{Exchange, Finding, Secrets};
 
 use super::{codes, is_uuid};
-use crate::engine::dumps;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Rule {
-    Envelope,
-    ControlCodes,
-    IntentStructure,
-    IntentCodes,
-    NoInternalError,
-    RetryDelayName,
-    Dumps,
-    Secrets,
+/// The checks that these rules belong to.
+pub(crate) mod ids {
+    pub const ENVELOPE: &str = "tenon/errors/envelope";
+    pub const CONTROL_CODES: &str = "tenon/errors/control-codes";
+    pub const INTENT_STRUCTURE: &str = "tenon/errors/intent-structure";
+    pub const INTENT_CODES: &str = "tenon/errors/intent-codes";
+    pub const NO_INTERNAL_ERROR: &str = "tenon/errors/no-internal-error";
+    pub const RETRY_DELAY_NAME: &str = "tenon/errors/retry-delay-name";
+    pub const DUMPS: &str = "tenon/leaks/dumps";
+    pub const SECRETS: &str = "tenon/leaks/secrets";
 }
 
-#[derive(Debug)]
-pub(crate) struct Violation {
-    pub rule: Rule,
-    pub is_warning: bool,
-    /// The same words for the same mistake, in every run.
-    pub what: String,
-}
-
+/// Each with the ID of its check. A finding has the same words for the same mistake, in every run.
 #[derive(Default)]
-pub(crate) struct Violations(pub Vec<Violation>);
+pub(crate) struct BrokenRules(pub Vec<(&'static str, Finding)>);
 
-impl Violations {
-    pub fn fail_unless(&mut self, holds: bool, rule: Rule, what: impl Into<String>) {
-        self.0.extend((!holds).then(|| Violation { rule, is_warning: false, what: what.into() }));
+/// `observed` is a clause, in the same words in every run.
+pub(crate) fn finding(case: &str, observed: impl Into<String>) -> Finding {
+    let observed = observed.into();
+    let mut summary = format!("{observed}.");
+    // A code or a command keeps its spelling.
+    if ["it ", "its ", "a ", "an ", "the "].iter().any(|word| summary.starts_with(word)) {
+        summary[..1].make_ascii_uppercase();
+    }
+    Finding::new(case, summary, observed)
+}
+
+impl BrokenRules {
+    pub fn fail_unless(&mut self, holds: bool, check: &'static str, what: impl Into<String>) {
+        self.0.extend((!holds).then(|| (check, finding("", what))));
     }
 
-    fn warn_unless(&mut self, holds: bool, rule: Rule, what: impl Into<String>) {
-        self.0.extend((!holds).then(|| Violation { rule, is_warning: true, what: what.into() }));
+    fn warn_unless(&mut self, holds: bool, check: &'static str, what: impl Into<String>) {
+        self.0.extend((!holds).then(|| (check, finding("", what).warning())));
     }
 
     /// A whole reply from the socket.
     pub fn of_reply(&mut self, reply: &Value) {
-        let mut demand = |holds, what| self.fail_unless(holds, Rule::Envelope, what);
+        let mut demand = |holds, what| self.fail_unless(holds, ids::ENVELOPE, what);
         demand(reply["v"].as_f64() == Some(super::VERSION as f64), "a reply's `v` is not 3");
         if reply["ok"] == true {
             demand(reply["id"].is_string(), "a success has no string `id`");
@@ -57,11 +62,11 @@ impl Violations {
     pub fn of_error(&mut self, error: &Value) {
         let Some(code) = self.code_of(error) else { return };
         let has_message = error["message"].is_string();
-        self.fail_unless(has_message, Rule::Envelope, "an error has no string `message`");
+        self.fail_unless(has_message, ids::ENVELOPE, "an error has no string `message`");
         match error["source"].as_str() {
             Some("control") => self.of_control_error(code, error),
             Some("intent") => self.of_intent_error(code, error, error),
-            _ => self.fail_unless(false, Rule::Envelope, "`source` is not control or intent"),
+            _ => self.fail_unless(false, ids::ENVELOPE, "`source` is not control or intent"),
         }
     }
 
@@ -70,39 +75,53 @@ impl Violations {
         let error = &result["error"];
         match self.code_of(error) {
             Some("busy") => {
-                self.warn_unless(false, Rule::IntentCodes, "a plugin got busy for tenon.overloaded")
+                self.warn_unless(false, ids::INTENT_CODES, "a plugin got busy for tenon.overloaded")
             }
             Some(code) => self.of_intent_error(code, error, result.get("meta").unwrap_or(error)),
             None => {}
         }
     }
 
-    /// Exception text in any string of `error`. What `request` holds is an echo.
-    pub fn of_text(&mut self, error: &Value, request: &str) {
-        if let Some(dump) = dumps::find(&dumps::texts_in(error), request) {
+    /// What `exchange`, whose answer holds `error`, gives away. `may_name_files` is whether the call
+    /// may have been about the caller's own files.
+    pub fn of_leaks(
+        &mut self,
+        exchange: &Exchange,
+        error: &Value,
+        may_name_files: bool,
+        secrets: &Secrets,
+    ) {
+        for leak in leaks::scan(exchange, secrets) {
+            if leak.what == SERVER_PATH && may_name_files && error["source"] != "control" {
+                continue;
+            }
             // What a provider threw is the very diagnostic that this code exists to carry.
-            let is_warning = !dump.unmistakable || error["code"] == "tenon.handler-failed";
-            let what = format!("an error holds exception text ({})", dump.evidence);
-            self.0.push(Violation { rule: Rule::Dumps, is_warning, what });
+            let is_diagnostic = matches!(leak.kind, LeakKind::Internals(_))
+                && error["code"] == "tenon.handler-failed";
+            let check = if leak.kind == LeakKind::Secret { ids::SECRETS } else { ids::DUMPS };
+            self.0.push((
+                check,
+                finding("", leak.statement()).warning_if(leak.is_warning || is_diagnostic),
+            ));
         }
     }
 
     /// Also applies the rules that hold in every layer.
     fn code_of<'a>(&mut self, error: &'a Value) -> Option<&'a str> {
         let code = error["code"].as_str();
-        self.fail_unless(code.is_some(), Rule::Envelope, "an error has no string `code`");
-        let internal = Rule::NoInternalError;
+        self.fail_unless(code.is_some(), ids::ENVELOPE, "an error has no string `code`");
+        let internal = ids::NO_INTERNAL_ERROR;
         self.fail_unless(code != Some("internal_error"), internal, "it reported internal_error");
         self.warn_unless(code != Some("tenon.internal"), internal, "it reported tenon.internal");
         for name in ["retryAfterMs", "retryAfterMilliseconds"] {
             let is_count =
                 |delay: &Value| delay.as_f64().is_some_and(|n| n >= 0.0 && n.fract() == 0.0);
             let what = format!("`{name}` is not a whole number of milliseconds");
-            self.fail_unless(error.get(name).is_none_or(is_count), Rule::Envelope, what);
+            self.fail_unless(error.get(name).is_none_or(is_count), ids::ENVELOPE, what);
         }
         self.warn_unless(
             error.get("retryAfterMilliseconds").is_none() || error.get("retryAfterMs").is_some(),
-            Rule::RetryDelayName,
+            ids::RETRY_DELAY_NAME,
             "the retry delay is named `retryAfterMilliseconds`, which tenon-cli drops",
         );
         code
@@ -110,20 +129,20 @@ impl Violations {
 
     fn of_control_error(&mut self, code: &str, error: &Value) {
         let what = format!("{code} is not one of the nine control codes");
-        self.fail_unless(codes::CONTROL.contains(&code), Rule::ControlCodes, what);
+        self.fail_unless(codes::CONTROL.contains(&code), ids::CONTROL_CODES, what);
         let is_typed = error.get("retryable").is_none_or(Value::is_boolean);
-        self.fail_unless(is_typed, Rule::Envelope, "`retryable` is not a boolean");
+        self.fail_unless(is_typed, ids::ENVELOPE, "`retryable` is not a boolean");
         let forbids_retry = code == "busy" && error["retryable"] == false;
-        self.fail_unless(!forbids_retry, Rule::Envelope, "busy is marked as not retryable");
+        self.fail_unless(!forbids_retry, ids::ENVELOPE, "busy is marked as not retryable");
     }
 
     /// `meta` is the object that holds `requestID` and `providerID`.
     fn of_intent_error(&mut self, code: &str, error: &Value, meta: &Value) {
         let kernel = codes::kernel(code);
         let what = format!("{code} is neither a kernel code nor a namespaced domain code");
-        self.fail_unless(kernel.is_some() || codes::is_domain(code), Rule::IntentCodes, what);
+        self.fail_unless(kernel.is_some() || codes::is_domain(code), ids::INTENT_CODES, what);
 
-        let mut demand = |holds, what: &str| self.fail_unless(holds, Rule::IntentStructure, what);
+        let mut demand = |holds, what: &str| self.fail_unless(holds, ids::INTENT_STRUCTURE, what);
         let (retryable, outcome) = (error["retryable"].as_bool(), error["outcome"].as_str());
         let outcome = outcome.filter(|outcome| ["notStarted", "unknown"].contains(outcome));
         demand(retryable.is_some(), "an intent error has no boolean `retryable`");
@@ -146,12 +165,12 @@ impl Violations {
             !(retryable == Some(true)
                 && fixed_retryable.is_none()
                 && codes::is_never_retryable_in_the_app(code)),
-            Rule::IntentStructure,
+            ids::INTENT_STRUCTURE,
             format!("{code} has `retryable` true, which the app never gives it"),
         );
         self.warn_unless(
             !(codes::is_domain(code) && outcome == Some("notStarted")),
-            Rule::IntentStructure,
+            ids::INTENT_STRUCTURE,
             "a domain error has `outcome` notStarted, though its provider ran",
         );
     }

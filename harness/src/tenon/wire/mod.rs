@@ -5,6 +5,7 @@ pub(crate) mod error_rules;
 pub(super) mod request;
 
 use serde_json::{Value, json};
+use wirefault_core::support::fresh_uuid;
 
 pub(super) const VERSION: u64 = 3;
 /// The most bytes in a request or a reply, without its LF.
@@ -32,15 +33,12 @@ pub(super) const HIDDEN: [&str; 12] = [
 
 /// A random UUID, in upper case as Tenon writes them.
 pub(super) fn uuid() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).expect("the system has randomness");
-    let hex = hex::encode_upper(bytes);
-    format!("{}-{}-4{}-A{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+    format!("{:X}", fresh_uuid())
 }
 
+/// Only in the form with hyphens.
 pub(super) fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+    text.parse::<uuid::fmt::Hyphenated>().is_ok()
 }
 
 pub(super) fn request(action: &str, params: Value) -> Value {

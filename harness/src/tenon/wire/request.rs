@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Map, Value};
+use wirefault_core::json::Json;
 
 use super::{VERSION, control_error, is_uuid, reply};
-use crate::json::Json;
 
 /// Inclusive bounds.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,6 @@
 //! The mistakes that the reference client can make, and its other legal ways.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 const ACCEPTED: &str = "mwp-client/send/accepted";
 const REFUSED: &str = "mwp-client/send/refused";

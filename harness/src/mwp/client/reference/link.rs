@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
+use wirefault_core::settings::{Ready, Settings};
 
 use super::known::Known;
-use crate::Ready;
-use crate::engine::Quirks;
+use crate::common::reference::Quirks;
 use crate::mwp::client::task::Task;
 use crate::mwp::frames::{self, VERSION, integer, text};
 use crate::mwp::oracle::base64url;
-use crate::settings::Settings;
 use crate::transport::websocket::{Endpoint, Incoming, WebSocket};
 
 /// For answers that no scenario holds back.
@@ -156,6 +155,7 @@ impl Link {
                 frames::reply_to_ping(&frame).iter().for_each(|reply| self.send(reply));
                 Ok(frame)
             }
+            Incoming::Control(..) => Ok(Value::Null),
             Incoming::TimedOut => Err(Answer::Silence),
             Incoming::Binary(_) | Incoming::Closed(_) => Err(Answer::Closed),
         }

@@ -9,17 +9,17 @@ use std::time::Duration;
 
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
+use wirefault_core::Error;
+use wirefault_core::json::Json;
 
 use self::known::Known;
 use self::link::{Answer, Link};
 use super::task::Task;
-use crate::Error;
-use crate::engine::scenarios::jittered;
-use crate::engine::{Quirks, Reference, ServeOptions};
-use crate::json::Json;
+use crate::clients::client_run::{Belief, act_as_client};
+use crate::clients::jittered;
+use crate::common::reference::{Quirks, Reference, ServeOptions};
 use crate::mwp::frames::{VERSION, fresh_id, integer, text};
 use crate::mwp::oracle::{Timestamp, base64url, stages};
-use crate::transport::client_task::{Belief, act_as_client};
 
 pub(super) const REFERENCE: Reference =
     Reference { serve, defects: defects::DEFECTS, variants: defects::VARIANTS };
@@ -27,7 +27,7 @@ pub(super) const REFERENCE: Reference =
 const MOST_ATTEMPTS: u32 = 5;
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let quirks = Quirks::new(&REFERENCE, options);
+    let quirks = Quirks::new(options);
     act_as_client(|task| {
         let belief = Sender::start(task, quirks).and_then(|mut sender| sender.post());
         (belief.unwrap_or(Belief::Unknown), None)

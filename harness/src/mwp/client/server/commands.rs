@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
 use super::connection::{Connection, error_frame};
 use super::{Attempt, State, Told};
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Refusal, Request, Session};
 use crate::mwp::client::trouble::{Loss, Manner, Move};
 use crate::mwp::oracle::{self, Kind, Schemas};

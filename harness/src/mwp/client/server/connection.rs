@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::check::Direction;
+use wirefault_core::json::Json;
 
 use super::events::LateReplay;
 use super::{Attempt, Server, State};
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
 use crate::mwp::frames::{self, text};
 use crate::mwp::oracle::{Stage, schema, stages};
-use crate::report::Direction;
 use crate::transport::listener::{Outgoing, Peer};
 
 pub(super) struct Connection {

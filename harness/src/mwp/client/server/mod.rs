@@ -9,18 +9,18 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::settings::Settings;
+use wirefault_core::support::deadline;
 
 use self::connection::Connection;
 use super::script::Script;
 use super::task::{Message, Task};
 use super::trouble::Manner;
+use crate::clients::client_run::{self, Traffic, Visit};
 use crate::mwp::authority::Authority;
 use crate::mwp::frames::fresh_id;
 use crate::mwp::oracle::Registry;
 use crate::mwp::world::{Cast, Role};
-use crate::settings::Settings;
-use crate::transport::client_task::{self, Traffic, Visit};
-use crate::transport::deadline;
 use crate::transport::listener::Listener;
 
 /// All that the client tried, and what came of it.
@@ -145,7 +145,7 @@ pub(super) fn receive_visit(
     let key_id = agent.keys[0].id.clone();
     let (_, private_key) = cast.private_keys().find(|(id, _)| **id == key_id).expect("generated");
     let task = Task {
-        format: client_task::FORMAT,
+        format: client_run::FORMAT,
         url: format!("ws://{}/ws", listener.address),
         agent_id: agent.id.clone(),
         key_id,
@@ -164,7 +164,7 @@ pub(super) fn receive_visit(
         let is_drained = || (server.state().open_connections == 0).then_some(());
         deadline::poll(Instant::now() + settings.timeout(), is_drained);
     };
-    let visit = client_task::visit(settings, &task, Vec::new(), &server.traffic, drain)?;
+    let visit = client_run::visit(settings, &task, Vec::new(), &server.traffic, drain)?;
     let record = std::mem::take(&mut server.state().record);
     Ok((record, visit))
 }

@@ -1,17 +1,20 @@
-//! Every check of both suites: its rule, what it needs and how it runs.
+//! Every check of the suite: its rule, what it needs and how it runs.
 
 mod generated;
-mod jcs;
 mod operations;
 mod release;
 mod verify;
 
-use super::api::Operation;
-use super::case::Case;
+use std::sync::LazyLock;
+
+use wirefault_core::check::{Row, Table};
+use wirefault_core::{Check, Tally};
+
 use super::generators::Run;
 use super::release::Release;
-use super::tester::Grade;
-use crate::engine::{Check, Tally};
+use crate::library::Operation;
+use crate::library::case::Case;
+use crate::library::tester::Grade;
 
 pub(super) struct Entry {
     pub check: Check,
@@ -31,12 +34,12 @@ pub(super) enum Method {
     ReleaseWithCalls(fn(&Release) -> Vec<Case>),
     /// Grades the outcome of cases built from its documents, which the oracle must confirm.
     Derived(fn(&Release) -> Vec<Case>),
-    /// Grades another side of every rejected `verify` and `admit` vector.
-    Review(Grade),
-    /// Grades another side of every vector of the checks whose IDs start with this.
-    ReviewUnder(&'static str, Grade),
-    /// Canonicalizes the library's own output.
-    RoundTrip,
+    /// Grades the protected stage of every rejected `verify` and `admit` vector.
+    ProtectedStages,
+    /// Grades the public error of each of those.
+    PublicErrors,
+    /// Grades the calls to the Admission Log of every `admit` vector.
+    Calls(Grade<'static>),
     /// Compares the protected reasons of different causes.
     Reasons,
     /// Compares the public errors of these cases.
@@ -45,36 +48,24 @@ pub(super) enum Method {
     Generator(fn(Run) -> Tally),
 }
 
-pub(super) fn mwp_sdk() -> Vec<&'static Check> {
-    ids_under("mwp-sdk/")
-}
-
-pub(super) fn jcs() -> Vec<&'static Check> {
-    ids_under("jcs/")
-}
-
-pub(super) fn entry(check: &Check) -> &'static Entry {
-    entries().find(|entry| entry.check.id == check.id).expect("the engine plans only our checks")
-}
-
-fn ids_under(prefix: &str) -> Vec<&'static Check> {
-    entries().map(|entry| &entry.check).filter(|check| check.id.starts_with(prefix)).collect()
+impl Row for Entry {
+    fn check(&self) -> &Check {
+        &self.check
+    }
 }
 
 /// In running order: reviews come after the checks whose answers they reuse.
-fn entries() -> impl Iterator<Item = &'static Entry> {
-    [
-        verify::CHECKS,
-        operations::CHECKS,
-        operations::REVIEWS,
-        release::CHECKS,
-        jcs::CHECKS,
-        generated::CHECKS,
-    ]
-    .into_iter()
-    .flatten()
-}
+pub(super) static TABLE: LazyLock<Table<Entry>> = LazyLock::new(|| {
+    let lists = [
+        verify::entries,
+        operations::entries,
+        operations::reviews,
+        release::entries,
+        generated::entries,
+    ];
+    Table::new(lists.iter().flat_map(|list| list()))
+});
 
-const fn from_vectors(needs: Operation, check: Check) -> Entry {
+fn from_vectors(needs: Operation, check: Check) -> Entry {
     Entry { check, needs, method: Method::Vectors }
 }

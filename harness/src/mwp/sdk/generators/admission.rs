@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
+use wirefault_core::Tally;
+use wirefault_core::generation::Generated;
 
 use super::history::{History, Moment};
 use super::{Run, case_of};
-use crate::engine::Tally;
-use crate::engine::generate::Generated;
+use crate::library::case::Case;
+use crate::library::protocol::Request;
+use crate::library::{LogStatus, Mode, TrustedContext};
 use crate::mwp::faults::{self, Edit, Fault, Target};
 use crate::mwp::oracle::Stage;
-use crate::mwp::sdk::api::{LogStatus, Mode, TrustedContext};
 use crate::mwp::sdk::calls;
-use crate::mwp::sdk::case::Case;
 use crate::mwp::sdk::fixture::{Fixture, log_answer};
-use crate::mwp::sdk::protocol::Request;
 
 const FAILURES: [LogStatus; 4] = {
     use LogStatus::{Indeterminate, IntegrityFailed, Unauthenticated, Unavailable};
@@ -142,7 +142,7 @@ impl Generated for Script {
 }
 
 pub(in crate::mwp::sdk) fn admission_log(run: Run) -> Tally {
-    admission(Run { review: Some(calls::sequence_and_candidate), ..run })
+    admission(Run { review: Some(&calls::sequence_and_candidate), ..run })
 }
 
 pub(in crate::mwp::sdk) fn admission(run: Run) -> Tally {

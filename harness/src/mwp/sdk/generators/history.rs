@@ -6,12 +6,12 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
+use wirefault_core::Tally;
+use wirefault_core::generation::Generated;
+use wirefault_core::generation::json::shrink::{each_changed, shorter, size_traits};
+use wirefault_core::generation::json::sizes::long_tail;
 
 use super::{Run, case_of};
-use crate::engine::Tally;
-use crate::engine::generate::Generated;
-use crate::json_cases::shrink::{each_changed, shorter, size_traits};
-use crate::json_cases::sizes::long_tail;
 use crate::mwp::faults::{Edit, Fault, Target};
 use crate::mwp::oracle::{Stage, Timestamp};
 use crate::mwp::sdk::fixture::{Fixture, principal, sorted};

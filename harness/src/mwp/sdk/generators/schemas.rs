@@ -2,20 +2,21 @@
 
 use serde::Deserialize;
 use serde_json::json;
+use wirefault_core::Tally;
+use wirefault_core::generation::schema::{self, Probe};
 
 use super::{Run, case_of};
-use crate::engine::Tally;
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::Request;
 use crate::mwp::faults::{Edit, Fault, Target};
 use crate::mwp::oracle::{Kind, Stage};
-use crate::mwp::sdk::case::{Case, Expect};
 use crate::mwp::sdk::fixture::{Fixture, sorted};
-use crate::mwp::sdk::protocol::Request;
-use crate::mwp::strategies::constraints::{self, CLIENT_FRAMES, Probe, SERVER_FRAMES};
+use crate::mwp::strategies::probes::{self, CLIENT_FRAMES, SERVER_FRAMES};
 
 impl Run<'_> {
     /// Each probe once.
     fn probes(self, probes: Vec<Probe>, build: impl Fn(&Probe) -> Result<Case, String>) -> Tally {
-        self.generate(probes.len(), &constraints::each(probes), |probe| build(probe))
+        self.generate(probes.len(), &schema::each(probes), |probe| build(probe))
     }
 
     fn validate(self, mut probes: Vec<Probe>, schema_of: fn(&Probe) -> &str) -> Tally {
@@ -29,13 +30,13 @@ impl Run<'_> {
 }
 
 pub(in crate::mwp::sdk) fn frame_schema(run: Run) -> Tally {
-    let probes = constraints::of_wire(&[&CLIENT_FRAMES[..], &SERVER_FRAMES].concat());
+    let probes = probes::of_wire(&[&CLIENT_FRAMES[..], &SERVER_FRAMES].concat());
     run.validate(probes, |_| "websocket-frame")
 }
 
 pub(in crate::mwp::sdk) fn release_schemas(run: Run) -> Tally {
     let files = run.release.expect("the check is offered").schema_files();
-    let mut probes = constraints::of_files(&files, |_| true);
+    let mut probes = probes::of_files(&files, |_| true);
     // These members are whole schemas, each with probes of its own.
     let nested = ["/command/", "/event/", "/error/", "/presence/"];
     probes.retain(|probe| probe.root != "websocket-frame" || !is_under(probe, &nested));
@@ -43,7 +44,7 @@ pub(in crate::mwp::sdk) fn release_schemas(run: Run) -> Tally {
 }
 
 pub(in crate::mwp::sdk) fn command_schema(run: Run) -> Tally {
-    let mut probes = constraints::of_wire(&["command"]);
+    let mut probes = probes::of_wire(&["command"]);
     probes.retain(|probe| {
         let keeps_signer =
             probe.document["actor"]["type"] == "agent" && !is_under(probe, &["/actor"]);
@@ -51,19 +52,22 @@ pub(in crate::mwp::sdk) fn command_schema(run: Run) -> Tally {
     });
     let fixture = Fixture::command();
     run.probes(probes, |probe| {
-        case_of(&fixture, &fault(probe, Stage::Schema, probe.edits(before_or_after_signing)))
+        case_of(
+            &fixture,
+            &fault(probe, Stage::Schema, probes::edits(probe, before_or_after_signing)),
+        )
     })
 }
 
 /// A valid probe is signed as it is, since it may name another signer or Organization.
 pub(in crate::mwp::sdk) fn release_documents(run: Run) -> Tally {
     let files = run.release.expect("the check is offered").schema_files();
-    let mut probes = constraints::of_files(&files, |name| kind_named(name).is_some());
+    let mut probes = probes::of_files(&files, |name| kind_named(name).is_some());
     probes.retain(|probe| kind_named(&probe.root).is_some_and(|kind| can_be_signed(probe, kind)));
     run.probes(probes, |probe| {
         let (valid, edits) = match probe.is_valid {
             true => (probe.in_full(), Vec::new()),
-            false => ((*probe.base).clone(), probe.edits(before_or_after_signing)),
+            false => ((*probe.base).clone(), probes::edits(probe, before_or_after_signing)),
         };
         let fixture = kind_named(&probe.root).and_then(|kind| Fixture::new(kind, &sorted(valid)));
         let bug = || format!("a bug in wirefault: case {} cannot be signed", probe.name());
@@ -73,11 +77,11 @@ pub(in crate::mwp::sdk) fn release_documents(run: Run) -> Tally {
 
 /// Another valid value in any member but the record's own ID would not match the document.
 pub(in crate::mwp::sdk) fn record_schema(run: Run) -> Tally {
-    let mut probes = constraints::of_wire(&["first-admission-record"]);
+    let mut probes = probes::of_wire(&["first-admission-record"]);
     probes.retain(|probe| !probe.is_valid || probe.path == "/admissionRecordId");
     let fixture = Fixture::command();
     run.probes(probes, |probe| {
-        case_of(&fixture, &fault(probe, Stage::Admission, probe.edits(|_| Target::Record)))
+        case_of(&fixture, &fault(probe, Stage::Admission, probes::edits(probe, |_| Target::Record)))
     })
 }
 

@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::{Files, clauses, fault, signatures};
+use crate::library::LogStatus::{self, *};
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::{Presented, Request};
+use crate::library::{Admission, LogAnswer, Mode, TrustedContext};
 use crate::mwp::faults::{self, Edit, Target};
 use crate::mwp::oracle::Stage;
-use crate::mwp::sdk::api::LogStatus::{self, *};
-use crate::mwp::sdk::api::{Admission, LogAnswer, Mode, TrustedContext};
-use crate::mwp::sdk::case::{Case, Expect};
 use crate::mwp::sdk::fixture::{Fixture, log_answer};
-use crate::mwp::sdk::protocol::{Presented, Request};
 
 const OUTAGES: [LogStatus; 4] = [Unauthenticated, IntegrityFailed, Unavailable, Indeterminate];
 

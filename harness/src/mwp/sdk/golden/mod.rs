@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::schema_for;
 use serde_json::Value;
+use wirefault_core::runner::vectors::VectorFile;
 
-use super::case::Case;
 use super::vectors;
-use crate::engine::vectors::VectorFile;
-use crate::generated_files::{assert_current, assert_schema_is_current};
+use crate::common::generated_files::{assert_current, assert_schema_is_current};
+use crate::library::case::Case;
 use crate::mwp::faults::{self, Edit, Fault, FaultFile};
 use crate::mwp::oracle::{Schemas, Stage};
 
@@ -81,9 +81,9 @@ fn the_schemas_match_the_types() {
 #[test]
 fn the_oracle_agrees_with_every_vector() {
     let mut problems = Vec::new();
-    for check in super::SUITES.iter().flat_map(|suite| (suite.checks)()) {
+    for check in super::checks::TABLE.checks() {
         let mut names = BTreeSet::new();
-        for case in vectors::of(check.id) {
+        for case in vectors::of(&check.id) {
             assert!(names.insert(case.name.clone()) && !case.basis.is_empty(), "{}", case.name);
             problems.extend(case.check().err());
             // The release test holds these to the official schemas.
@@ -99,9 +99,9 @@ fn the_oracle_agrees_with_every_vector() {
 
 #[test]
 fn every_file_belongs_to_a_check() {
-    let checks = super::SUITES.iter().flat_map(|suite| (suite.checks)());
+    let checks = super::checks::TABLE.checks().into_iter();
     assert_eq!(
-        checks.map(|check| vectors::of(check.id).len()).sum::<usize>(),
-        vectors::under("").len()
+        checks.map(|check| vectors::of(&check.id).len()).sum::<usize>(),
+        vectors::under("mwp-sdk/").len()
     );
 }

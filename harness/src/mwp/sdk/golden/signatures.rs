@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{Files, clauses, fault, made_up};
+use crate::library::case::{Case, Expect};
 use crate::mwp::faults::{self, Edit, Fault, Target};
 use crate::mwp::oracle::{Kind, Stage};
-use crate::mwp::sdk::case::{Case, Expect};
 use crate::mwp::sdk::fixture::{Fixture, principal, sorted};
 
 /// Faults that edit different places, so that any two can meet.

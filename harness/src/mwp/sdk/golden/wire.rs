@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Files, clauses};
-use crate::mwp::sdk::case::{Case, Expect};
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::Request;
 use crate::mwp::sdk::fixture::sorted;
-use crate::mwp::sdk::protocol::Request;
 
 const TIME: &str = "2026-03-01T12:00:00Z";
 

@@ -1,10 +1,11 @@
 //! Admission in the reference adapter.
 
+use wirefault_core::json::Json;
+
 use super::Library;
-use crate::json::Json;
+use crate::library::AdmissionLog;
 use crate::mwp::oracle::admission::{self, BINDINGS, LogAnswer, LogStatus, Mode, TrustedContext};
 use crate::mwp::oracle::{Principal, Rejection, Timestamp, Verified, stages};
-use crate::mwp::sdk::api::AdmissionLog;
 
 impl Library {
     pub(super) fn admitted(

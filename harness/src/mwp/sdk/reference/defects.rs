@@ -1,9 +1,9 @@
 //! The mistakes that the reference adapter can make.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 #[rustfmt::skip]
-pub(super) const MWP_SDK: &[Defect] = &[
+pub(super) const DEFECTS: &[Defect] = &[
     defect("last-duplicate-wins", &["mwp-sdk/verify/parse", "mwp-sdk/canonicalize/refuse"], "Keeps the last of two members with one name."),
     defect("strips-byte-order-mark", &["mwp-sdk/verify/parse"], "Skips a byte-order mark."),
     defect("aborts-on-invalid-utf8", &["mwp-sdk/verify/parse"], "Ends the process on bytes that are not UTF-8."),
@@ -76,32 +76,9 @@ pub(super) const MWP_SDK: &[Defect] = &[
     defect("western-minutes-added", &["mwp-sdk/generated/admission"], "Reads the offset -03:30 of `trustedAcceptedAt` as -3 hours and +30 minutes."),
 ];
 
-pub(super) const MWP_SDK_VARIANTS: &[(&str, &str)] = &[
+pub(super) const VARIANTS: &[(&str, &str)] = &[
     ("retries-the-log", "Asks the Admission Log once more when it is unavailable."),
     ("slow-on-empty-input", "Takes 3 seconds to refuse an empty document."),
     ("size-limit", "Refuses a document of over 64 KiB."),
     ("indented-candidate", "Appends its candidate indented, with a final newline."),
 ];
-
-#[rustfmt::skip]
-pub(super) const JCS: &[Defect] = &[
-    defect("drops-null-members", &["jcs/structure/values"], "Leaves out members whose value is null."),
-    defect("code-point-order", &["jcs/order/members"], "Sorts names by code point."),
-    defect("escapes-non-ascii", &["jcs/strings/escapes"], "Escapes every character outside ASCII."),
-    defect("never-an-exponent", &["jcs/numbers/format"], "Writes every number in plain notation."),
-    defect("exact-integers", &["jcs/numbers/rounding"], "Keeps 64-bit integers exact instead of rounding them."),
-    defect("overflow-as-null", &["jcs/reject/data-model"], "Writes infinity as `null` and escapes lone surrogates."),
-    defect("last-duplicate-wins", &["jcs/reject/i-json"], "Keeps the last of two members with one name."),
-    defect("copies-invalid-utf8", &["jcs/output/utf-8"], "Copies bytes that are not UTF-8 into its output."),
-    defect("refuses-signed-exponents", &["jcs/output/round-trip"], "Writes `1e+21`, and cannot read it."),
-    defect("aborts-on-invalid-utf8", &["jcs/reject/survival"], "Ends the process on bytes that are not UTF-8."),
-    // Only generated cases show the rest.
-    defect("short-mid-range-numbers", &["jcs/generated/values"], "Keeps 15 digits of a number from 1e30 to 1e90."),
-    defect("sorts-by-first-16-units", &["jcs/generated/values"], "Compares only the first 16 code units of names."),
-    defect("long-arrays-cut", &["jcs/generated/values"], "Writes only the first 3,000 items of an array."),
-    defect("escapes-bidi-override", &["jcs/generated/values"], "Escapes U+202E, as a writer for terminals does."),
-    defect("surrogates-trusted-after-an-accent", &["jcs/generated/data-model"], "Stops checking a string at its first two-byte character."),
-];
-
-pub(super) const JCS_VARIANTS: &[(&str, &str)] =
-    &[("refuses-unsafe-integers", "Refuses an integer from 2^53, even one that it wrote itself.")];

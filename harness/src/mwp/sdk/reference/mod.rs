@@ -1,60 +1,59 @@
 //! The reference adapter: a test double built from the oracle's stages, with mistakes on request.
 
 mod admit;
-mod canonical;
+#[cfg(feature = "cli")]
 mod defects;
 mod rare;
-mod serve;
 mod verify;
 
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::json;
+use wirefault_core::Error;
+use wirefault_core::json::Json;
 
-use super::api::{Adapter, Admission, AdmissionLog, Description, Operation, Refusal};
 use super::release::Release;
-use crate::Error;
-use crate::engine::Reference;
-use crate::json::Json;
+use crate::common::reference::Quirks;
+use crate::library::reference::Canonicalizer;
+use crate::library::{Adapter, Admission, AdmissionLog, Description, Operation, Refusal};
 use crate::mwp::oracle::schema::Schema;
 use crate::mwp::oracle::{Kind, Rejection, Schemas, Stage, stages};
 
-pub(super) const MWP_SDK: Reference = Reference {
-    serve: serve::mwp_sdk,
-    defects: defects::MWP_SDK,
-    variants: defects::MWP_SDK_VARIANTS,
-};
-pub(super) const JCS: Reference =
-    Reference { serve: serve::jcs, defects: defects::JCS, variants: defects::JCS_VARIANTS };
+#[cfg(feature = "cli")]
+pub(super) const REFERENCE: crate::common::reference::Reference =
+    crate::common::reference::Reference {
+        serve: |options| {
+            let release = super::RELEASE
+                .variable
+                .and_then(std::env::var_os)
+                .filter(|folder| !folder.is_empty());
+            let library = Library::new(release.as_deref().map(Path::new), Quirks::new(options))?;
+            crate::library::reference::serve(&library, options)
+        },
+        defects: defects::DEFECTS,
+        variants: defects::VARIANTS,
+    };
 
 /// wirefault's reference adapter: a test double that passes every check, not a library to ship.
 ///
 /// Without the folder of the official release, it knows only the schemas of the wire.
 pub fn reference(release: Option<&Path>) -> Result<impl Adapter + use<>, Error> {
-    Library::new(release, &[])
+    Library::new(release, Quirks::default())
 }
 
 struct Library {
     release: Option<Release>,
-    /// And variants.
-    defects: Vec<String>,
-    operations: Vec<Operation>,
+    json: Canonicalizer,
 }
 
 impl Library {
-    fn new(release: Option<&Path>, defects: &[String]) -> Result<Self, Error> {
-        let operations =
-            vec![Operation::Canonicalize, Operation::Validate, Operation::Verify, Operation::Admit];
-        Ok(Self {
-            release: release.map(Release::load).transpose()?,
-            defects: defects.to_vec(),
-            operations,
-        })
+    fn new(release: Option<&Path>, quirks: Quirks) -> Result<Self, Error> {
+        Ok(Self { release: release.map(Release::load).transpose()?, json: Canonicalizer(quirks) })
     }
 
-    fn has(&self, defect: &str) -> bool {
-        self.defects.iter().any(|name| name == defect)
+    fn has(&self, name: &str) -> bool {
+        self.json.0.has(name)
     }
 
     fn schema(&self, name: &str) -> Result<&Schema, Refusal> {
@@ -95,21 +94,19 @@ impl Library {
 
 impl Adapter for Library {
     fn describe(&self) -> Description {
-        Description::new("wirefault-reference", env!("CARGO_PKG_VERSION"), self.operations.clone())
+        let operations =
+            [Operation::Canonicalize, Operation::Validate, Operation::Verify, Operation::Admit];
+        Description::new("wirefault-reference", env!("CARGO_PKG_VERSION"), operations)
     }
 
     fn canonicalize(&self, document: &[u8]) -> Result<Vec<u8>, Refusal> {
-        if self.has("copies-invalid-utf8") && str::from_utf8(document).is_err() {
-            return Ok(document.into());
-        }
-        self.parse(document)
-            .and_then(|value| self.canonical(&value))
-            .map_err(|rejection| self.refuse(rejection))
+        self.json.canonicalize(document).map_err(|rejection| self.refuse(rejection))
     }
 
     fn validate(&self, schema: &str, document: &[u8]) -> Result<(), Refusal> {
         let schema = self.schema(schema)?;
-        self.parse(document)
+        self.json
+            .parse(document)
             .and_then(|value| self.conform(schema, &value))
             .map_err(|rejection| self.refuse(rejection))
     }

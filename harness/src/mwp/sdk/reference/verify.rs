@@ -2,9 +2,9 @@
 
 use curve25519_dalek::Scalar;
 use ed25519_dalek::Signature;
+use wirefault_core::json::Json;
 
 use super::{Library, with_strings};
-use crate::json::Json;
 use crate::mwp::oracle::registry::Key;
 use crate::mwp::oracle::schema::{self, Schema};
 use crate::mwp::oracle::stages::{self, Envelope};
@@ -18,12 +18,12 @@ impl Library {
         document: &[u8],
         registry: &[u8],
     ) -> Result<Verified, Rejection> {
-        let document = self.parse(document)?;
+        let document = self.json.parse(document)?;
         self.conform(schema, &document)?;
         let envelope = self.envelope(kind, &document)?;
         let registry = self.registry(registry, &envelope)?;
         let key = self.key(&registry, &envelope)?;
-        let signing_bytes = self.canonical(&stages::without_signature(&document))?;
+        let signing_bytes = self.json.canonical(&stages::without_signature(&document))?;
         self.signature(&key, &signing_bytes, &envelope, document)?;
         let signing_hash = stages::sha256_id(&signing_bytes);
         Ok(Verified { organization_id: registry.organization_id, kind, signing_hash, key })
@@ -156,7 +156,7 @@ impl Library {
                 if self.has("tries-next-revision")
                     && document.remove("/signature/value").is_ok() =>
             {
-                stages::check_signature(key, &self.canonical(&document)?, envelope)
+                stages::check_signature(key, &self.json.canonical(&document)?, envelope)
             }
             checked => checked,
         }

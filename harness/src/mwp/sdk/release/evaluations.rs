@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use wirefault_core::json::payload;
 
 use super::{Release, items, parse, schema_name, text};
-use crate::json::payload;
+use crate::library::Admission;
+use crate::library::case::{Case, Expect};
+use crate::library::protocol::{Presented, Request};
 use crate::mwp::oracle::{Kind, Stage};
-use crate::mwp::sdk::api::Admission;
-use crate::mwp::sdk::case::{Case, Expect};
-use crate::mwp::sdk::protocol::{Presented, Request};
 
 const KNOWN_SHAPE: &str = "the verified release has this shape";
 

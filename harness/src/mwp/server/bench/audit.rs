@@ -1,15 +1,15 @@
 //! Replays the Group's history as its Coordinator, who sees all of it, and holds the ledger against it.
 
+use wirefault_core::Finding;
+
 use super::Bench;
 use super::sessions::Link;
-use crate::engine::Finding;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::server::case::{Case, Send};
 use crate::mwp::server::checks::ids;
 use crate::mwp::server::connection::{Connection, KEPT_SEQUENCES};
 use crate::mwp::server::events::Events;
 use crate::mwp::server::tap::Tap;
-use crate::mwp::server::watch::Wrong;
 use crate::mwp::world::Role;
 
 const MOST_SUSPECTS: usize = 20;
@@ -56,7 +56,7 @@ impl Bench<'_> {
         }
         let is_whole = has_receipts(&self.tap);
         if !is_whole {
-            let missing = Wrong::new(
+            let missing = Finding::named(
                 "a receipt is missing",
                 "An Event that was given as a receipt did not come again on replay.",
             );
@@ -74,9 +74,9 @@ impl Bench<'_> {
 
     /// A Cursor cannot pass a sequence that no Event has, so one that a refusal used up stalls every reader.
     fn look_for_gap(&mut self, link: &mut Link, end: u64) {
-        let (watch, after) = (&self.tap.server.watch, link.replayed_after);
+        let (run_wide, after) = (&self.tap.server.run_wide, link.replayed_after);
         // The receipt that marks the end may have overtaken the replay. One gap is enough to wait for.
-        if !watch.has_finding(ids::REFUSAL_SEQUENCE) {
+        if !run_wide.has_finding(ids::REFUSAL_SEQUENCE) {
             let grace = self.tap.pace.grace();
             link.connection.read_until(&mut self.tap, grace, |connection, _| {
                 first_gap(connection, after, end).is_none()
@@ -86,20 +86,19 @@ impl Bench<'_> {
             .filter(|_| link.connection.sequences.len() < KEPT_SEQUENCES);
         self.has_found_gap |= gap.is_some();
         let wrong = gap.map(|sequence| {
-            Wrong::new(
+            Finding::named(
                 "a gap in the sequence",
                 format!("The Group's history has no Event with the sequence {sequence}."),
             )
         });
-        watch.observe(ids::REFUSAL_SEQUENCE, wrong, |Wrong { name, summary, .. }| {
+        run_wide.record_with(ids::REFUSAL_SEQUENCE, wrong, |mut finding| {
             let mut suspects = self.ledger.refused_just_before(gap.unwrap_or(0));
             suspects.truncate(MOST_SUSPECTS);
             let names: Vec<_> = suspects.iter().map(|case| case.name.as_str()).collect();
-            let summary = match names.is_empty() {
-                true => summary.clone(),
-                false => format!("{summary} It follows the refusal in: {}.", names.join(", ")),
-            };
-            let finding = Finding::new(name, summary, name).saving(&*self.tap.case);
+            if !names.is_empty() {
+                finding.summary += &format!(" It follows the refusal in: {}.", names.join(", "));
+            }
+            let finding = finding.saving(&*self.tap.case);
             suspects.iter().fold(finding, |finding, case| finding.saving(&**case))
         });
     }

@@ -5,6 +5,7 @@ use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wirefault_core::support::deadline;
 
 use super::judge::{Grade, Patience};
 use super::ledger::Action;
@@ -14,12 +15,11 @@ use crate::mwp::faults::Edit;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::oracle::Timestamp;
 use crate::mwp::server::case::{Send, Variables};
-use crate::mwp::server::connection::{Aftermath, Exchange};
+use crate::mwp::server::connection::{Aftermath, Attempt};
 use crate::mwp::server::expect::{Expected, must_be_refused};
 use crate::mwp::server::observation::{Answer, Evidence, Observation, Request};
 use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
-use crate::transport::deadline;
 
 const LONGEST_GUIDANCE: Duration = Duration::from_secs(120);
 const SESSION_ENDED: &str = "the server ends the connection after an error, so a Command cannot be sent again in the session that it was signed for";
@@ -199,7 +199,7 @@ impl Bench<'_> {
             }
         };
         let aftermath = Aftermath::UntilPingReply;
-        let exchange = Exchange {
+        let exchange = Attempt {
             request: &request,
             extra_copies: step.extra_copies,
             grants: &grants,
@@ -282,7 +282,7 @@ impl Bench<'_> {
         self.agree_with_oracle(&request, step.stage, &step.expect)?;
         self.tap.hides_signature =
             edits.iter().any(|edit| matches!(edit, Edit::Sign { forgery: Some(_), .. }))
-                && server.settings.world.is_some();
+                && server.settings.path(crate::mwp::server::WORLD).is_some();
         Ok((request, scene.variables, is_from_earlier_session))
     }
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wirefault_core::support::deadline;
 
 use super::{Bench, Stop};
 use crate::mwp::frames::text;
@@ -10,7 +11,6 @@ use crate::mwp::oracle::Timestamp;
 use crate::mwp::server::frame_rules::strings_by_pointer;
 use crate::mwp::server::observation::Answer;
 use crate::mwp::server::options::PayloadKind;
-use crate::transport::deadline;
 
 const MARGIN: Duration = Duration::from_millis(150);
 /// We wait this long even under a shorter `--timeout`.

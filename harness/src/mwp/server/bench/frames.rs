@@ -8,7 +8,7 @@ use super::sessions::Link;
 use super::{Bench, Stop};
 use crate::mwp::frames::{self, fresh_id, text};
 use crate::mwp::server::case::{ConnectionState, Frame, FrameType, Hello, Send};
-use crate::mwp::server::connection::{Aftermath, Connection, Exchange, grant_if};
+use crate::mwp::server::connection::{Aftermath, Attempt, Connection, grant_if};
 use crate::mwp::server::expect::{Expected, must_be_refused};
 use crate::mwp::server::observation::{Answer, Observation, Request};
 use crate::mwp::server::scene::LiveScene;
@@ -196,7 +196,7 @@ impl Bench<'_> {
             })
         };
         let can_ping = state.has_session() || state == ConnectionState::Fenced;
-        let exchange = Exchange {
+        let exchange = Attempt {
             request: &request,
             extra_copies: 0,
             grants: &grants,

@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use wirefault_core::Finding;
+use wirefault_core::check::trace::readable;
+use wirefault_core::support::deadline;
+
 use super::{Bench, Stop};
-use crate::engine::Finding;
 use crate::mwp::frames::{VERSION, integer};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::expect::{Expected, either, is_pressure};
 use crate::mwp::server::frame_rules::lacks_guidance;
 use crate::mwp::server::observation::{Answer, Observation, Request};
 use crate::mwp::server::scene::oracle_stage;
-use crate::transport::deadline;
-use crate::transport::trace::readable;
 
 /// Long enough for a limit per minute.
 const MOST_WAITING: Duration = Duration::from_secs(90);
@@ -150,8 +151,11 @@ impl Bench<'_> {
         };
         let finding = wrong.map(|(observed, summary): (String, String)| {
             let finding = Finding::new(&self.tap.case.name, summary, observed);
-            let finding =
-                finding.exchange(readable(&self.tap.shown(&seen.request)), received(&seen), wanted);
+            let finding = finding.with_evidence(
+                readable(&self.tap.shown(&seen.request)),
+                received(&seen),
+                wanted,
+            );
             let finding = finding.traced(self.tap.trace.lines()).saving(&*self.tap.case);
             if grade.also_wrong.is_none() && meets(&grade.tolerate) {
                 finding.warning()

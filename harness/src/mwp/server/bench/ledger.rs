@@ -5,15 +5,14 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use serde_json::Value;
+use wirefault_core::Finding;
 
-use crate::engine::Finding;
 use crate::mwp::frames::{integer, primary_event_kind, text};
 use crate::mwp::server::case::{Case, Variables};
 use crate::mwp::server::checks::ids;
 use crate::mwp::server::events::Events;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::server::tap::Tap;
-use crate::mwp::server::watch::Wrong;
 
 #[derive(Clone)]
 pub(super) struct Action {
@@ -217,7 +216,7 @@ impl Ledger {
         let lost = kept.into_iter().filter(|(_, is_kept)| !is_kept);
         let mut wrongs: Vec<_> = lost
             .map(|(member, _)| {
-                Wrong::new(
+                Finding::named(
                     format!("wrong {member}"),
                     format!("A receipt's {member} is not its Command's."),
                 )
@@ -227,7 +226,7 @@ impl Ledger {
             let (_, highest) =
                 self.sequences.entry(action.group_id.clone()).or_insert((sequence, 0));
             if sequence <= std::mem::replace(highest, sequence) {
-                wrongs.push(Wrong::new(
+                wrongs.push(Finding::named(
                     "sequence does not rise",
                     "A later receipt has no higher sequence than the one before.",
                 ));

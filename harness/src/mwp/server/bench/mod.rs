@@ -21,18 +21,18 @@ use std::time::{Duration, Instant};
 use expiry::Expiry;
 use ledger::Ledger;
 use sessions::Link;
+use wirefault_core::Tally;
+use wirefault_core::check::trace::Trace;
+use wirefault_core::support::{deadline, interrupt};
 
 use super::case::{Case, Send, Step, Variables};
 use super::connection::Connection;
 use super::observation::Observation;
 use super::tap::Tap;
 use super::target::Server;
-use crate::engine::{Tally, interrupt};
 use crate::mwp::faults::EditError;
 use crate::mwp::frames::fresh_id;
 use crate::mwp::world::Role;
-use crate::transport::deadline;
-use crate::transport::trace::Trace;
 
 /// Each costs a whole deadline, so after this many a check gives up on its other cases.
 const MOST_TIMEOUTS: u32 = 2;

@@ -1,7 +1,8 @@
 //! Runs a case again where one attempt cannot tell the server's doing from chance.
 
+use wirefault_core::{Finding, Tally};
+
 use super::{Bench, Played};
-use crate::engine::{Finding, Tally};
 use crate::mwp::server::case::{Case, Step};
 use crate::mwp::server::expect::{is_pressure, must_be_refused};
 use crate::mwp::server::observation::Answer;

@@ -9,7 +9,7 @@ use crate::mwp::faults::Scene;
 use crate::mwp::frames::{integer, nonce, text};
 use crate::mwp::oracle::{Timestamp, base64url};
 use crate::mwp::server::case::{FrameType, Hello};
-use crate::mwp::server::connection::{Aftermath, Connection, Exchange, grant_if};
+use crate::mwp::server::connection::{Aftermath, Attempt, Connection, grant_if};
 use crate::mwp::server::expect::must_be_refused;
 use crate::mwp::server::observation::{Answer, Observation, Request};
 use crate::mwp::server::scene::{Identity, LiveScene};
@@ -185,7 +185,7 @@ impl Bench<'_> {
         };
         connection.exchange(
             &mut self.tap,
-            Exchange {
+            Attempt {
                 request,
                 extra_copies: 0,
                 grants: &grants,
@@ -212,7 +212,7 @@ impl Bench<'_> {
     /// Whether someone else has opened a session for one of our Agents.
     pub(super) fn is_disturbed(&mut self) -> bool {
         // A server that only we know the world of has no other callers.
-        if self.tap.server.settings.world.is_none() {
+        if self.tap.server.settings.path(crate::mwp::server::WORLD).is_none() {
             return false;
         }
         self.links.clear();

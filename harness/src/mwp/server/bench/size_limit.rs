@@ -1,7 +1,8 @@
 //! Tells a server's limit on message size, which MWP leaves open, from a wrong answer to a long value.
 
+use wirefault_core::Tally;
+
 use super::{Bench, Played};
-use crate::engine::Tally;
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::frames::text;
 use crate::mwp::server::case::{Case, Frame, FrameType, Send, Step};

@@ -15,7 +15,8 @@ impl Bench<'_> {
         let agent = server.cast.agent(self.slot, role);
         let registrar =
             server.hook().ok().filter(|hook| role == Role::Spare && hook.offers("register-key"));
-        let may_be_revoked = registrar.is_none() && server.settings.world.is_some();
+        let may_be_revoked =
+            registrar.is_none() && server.settings.path(crate::mwp::server::WORLD).is_some();
         for key in &agent.keys[1..] {
             if !server.used_keys.lock().expect("no panic under the lock").insert(key.id.clone()) {
                 continue;

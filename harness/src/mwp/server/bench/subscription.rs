@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use wirefault_core::Finding;
+
 use super::Bench;
 use super::judge::Patience;
 use super::sessions::Link;
 use crate::mwp::server::checks::ids;
 use crate::mwp::server::observation::{Answer, Observation};
 use crate::mwp::server::scene::{self, Identity};
-use crate::mwp::server::watch::Wrong;
 use crate::mwp::world::Role;
 
 const LARGEST_SEQUENCE: u64 = (1 << 53) - 1;
@@ -164,7 +165,7 @@ impl Bench<'_> {
         self.tap.judge(
             ids::RECEIPT_REPLAY,
             received,
-            [Wrong::new("an Event breaks the replay", summary)],
+            [Finding::named("an Event breaks the replay", summary)],
         );
         self.links.remove(&role).ok_or_else(|| "the session ended after a valid Message".into())
     }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use wirefault_core::check::trace::readable;
+use wirefault_core::support::deadline;
+use wirefault_core::{Finding, Tally};
 
 use super::Work;
-use crate::engine::{Finding, Tally};
 use crate::mwp::frames::{nonce, text};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::bench::Bench;
@@ -14,9 +16,6 @@ use crate::mwp::server::expect::Expected;
 use crate::mwp::server::hook::Operation;
 use crate::mwp::server::observation::Request;
 use crate::mwp::server::scene::oracle_stage;
-use crate::mwp::server::target::FOREIGN_GROUP;
-use crate::transport::deadline;
-use crate::transport::trace::readable;
 
 /// Each missing record costs a whole deadline.
 const MOST_MISSING: usize = 2;
@@ -39,7 +38,7 @@ impl Audited<'_> {
         wanted: impl Into<String>,
     ) -> Finding {
         Finding::new(&self.case.name, summary, observed)
-            .exchange(readable(&self.request.bytes), self.record.to_string(), wanted)
+            .with_evidence(readable(&self.request.bytes), self.record.to_string(), wanted)
             .saving(self.case)
     }
 }
@@ -193,7 +192,9 @@ pub(super) fn access(work: Work) -> Tally {
                 let finding =
                     Finding::new(how, format!("The hook answers a request {how}."), "readable");
                 findings.push(
-                    finding.exchange(&request, readable(&body), "a refusal").saving(audited.case),
+                    finding
+                        .with_evidence(&request, readable(&body), "a refusal")
+                        .saving(audited.case),
                 );
             }
         }
@@ -204,12 +205,7 @@ pub(super) fn access(work: Work) -> Tally {
 pub(super) fn secrets(work: Work) -> Tally {
     let server = work.server;
     with_records(work, false, |audited| {
-        // An auditor may know of any Group.
-        let found = server
-            .secrets
-            .find(audited.record.to_string().as_bytes())
-            .into_iter()
-            .filter(|name| !name.ends_with(FOREIGN_GROUP));
+        let found = server.secrets_in_record(audited.record.to_string().as_bytes()).into_iter();
         Ok(found
             .map(|name| {
                 audited.finding(

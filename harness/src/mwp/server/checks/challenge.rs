@@ -1,7 +1,8 @@
 //! What must be new in every handshake: the challenge, and the Session Epoch.
 
+use wirefault_core::{Finding, Tally};
+
 use super::Work;
-use crate::engine::{Finding, Tally};
 use crate::mwp::frames::{integer, text};
 use crate::mwp::oracle::base64url;
 use crate::mwp::server::bench::Bench;

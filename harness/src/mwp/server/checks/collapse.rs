@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use wirefault_core::analysis::collapse;
+use wirefault_core::support::interrupt;
+use wirefault_core::{Exchange, Finding, Tally};
 
 use super::Work;
-use crate::engine::collapse::{self, Difference, View};
-use crate::engine::{Tally, interrupt};
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Step};
 use crate::mwp::server::connection::Connection;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::observation::{Evidence, Observation};
 use crate::mwp::world::Role;
-use crate::transport::trace::readable;
 
 const CODE: &str = "error.code";
 const CONNECTION: &str = "connection";
@@ -41,11 +41,11 @@ pub(super) fn signatures(mut work: Work) -> Tally {
 
 /// A server may end the session whose key is revoked, which tells its holder little.
 pub(super) fn revocation(work: Work) -> Tally {
-    let only_warns = |difference: &Difference, all: &[Difference]| {
+    let only_warns = |difference: &Finding, all: &[Finding]| {
         let tells_reason = ["error.message", "error.details"]
             .iter()
-            .any(|field| difference.field.starts_with(field));
-        all.iter().any(|other| other.field == CONNECTION) && !tells_reason
+            .any(|field| difference.case.starts_with(field));
+        all.iter().any(|other| other.case == CONNECTION) && !tells_reason
     };
     let is_compared = |seen: &Observation| {
         seen.evidence == Evidence::Refusal
@@ -60,8 +60,8 @@ pub(super) fn groups(work: Work) -> Tally {
 
 /// Refusing at another step only warns, and so does whatever else differs beside it outside the error itself.
 pub(super) fn handshakes(work: Work) -> Tally {
-    let only_warns = |difference: &Difference, all: &[Difference]| {
-        all.iter().any(|other| other.field == PHASE) && !difference.field.starts_with("error")
+    let only_warns = |difference: &Finding, all: &[Finding]| {
+        all.iter().any(|other| other.case == PHASE) && !difference.case.starts_with("error")
     };
     compare(
         &work,
@@ -77,7 +77,7 @@ pub(super) fn handshakes(work: Work) -> Tally {
 struct Rule {
     summary: &'static str,
     /// Takes a difference, and all that were found with it.
-    only_warns: fn(&Difference, &[Difference]) -> bool,
+    only_warns: fn(&Finding, &[Finding]) -> bool,
     is_compared: fn(&Observation) -> bool,
 }
 
@@ -181,7 +181,14 @@ impl Observer<'_, '_> {
         let Work { server, job, slot, .. } = self.work;
         let session_key = &server.cast.agent(*slot, Role::Worker).keys[0].id;
         let mut is_watched = vec![false; cases.len()];
-        let differences = collapse::compare(cases.len(), job.seed, |cause| {
+        let differences = collapse::Comparison {
+            summary: self.rule.summary,
+            causes: cases.iter().map(|case| case.name.as_str()).collect(),
+            cases: cases.iter().map(|case| json!(case)).collect(),
+            // A named comparison is one of many, so it says no more than it must.
+            decisive_field: cases[0].comparison.as_ref().map(|_| CODE),
+        }
+        .run(job.seed, |cause| {
             let seen = self.observe(cases[cause], tally)?;
             if self.watched < MOST_WATCHED_CONNECTIONS
                 && !std::mem::replace(&mut is_watched[cause], true)
@@ -189,21 +196,16 @@ impl Observer<'_, '_> {
                 self.watched += usize::from(self.bench.spent.is_some());
                 watched.extend(self.bench.spent.take());
             }
-            Some(view_of(&seen, session_key))
+            Some(exchange_of(&seen, session_key))
         });
-        let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
-        // Where the code differs, so does much else. A named comparison is one of many, and says it once.
-        let is_by_code =
-            cases[0].comparison.is_some() && differences.iter().any(|one| one.field == CODE);
-        for difference in differences.iter().filter(|one| !is_by_code || one.field == CODE) {
-            let pair = difference.pair.map(|cause| cases[cause]);
-            let mut finding =
-                difference.finding(self.rule.summary, &names).saving(pair[0]).saving(pair[1]);
+        for difference in &differences {
+            let mut finding = difference.clone();
             if let Some(name) = &cases[0].comparison {
                 finding.case = format!("{name}: {}", finding.case);
             }
-            let is_warning = (self.rule.only_warns)(difference, &differences);
-            tally.findings.push(if is_warning { finding.warning() } else { finding });
+            tally
+                .findings
+                .push(finding.warning_if((self.rule.only_warns)(difference, &differences)));
         }
         self.failing += usize::from(!tally.findings.is_empty());
     }
@@ -269,32 +271,35 @@ impl Observer<'_, '_> {
     }
 }
 
-fn view_of(seen: &Observation, session_key: &str) -> View {
+fn exchange_of(seen: &Observation, session_key: &str) -> Exchange {
+    let request = &seen.request.value;
     let mut echoes = vec![("keyId", session_key)];
-    identifiers("", &seen.request.value, &mut echoes);
-    let mut view = View::masking(echoes).with_times_of(&seen.request.value.to_string());
-    view.set(PHASE, seen.request.value["phase"].as_str().unwrap_or_default());
-    for (index, frame) in seen.frames.iter().enumerate() {
-        let field = if index == 0 { String::new() } else { format!("frame {}", index + 1) };
-        match frame.json.as_ref().filter(|_| !frame.is_binary) {
-            Some(json) => view.add_json(&field, json),
-            None => view.set(&format!("frame {} (raw)", index + 1), &readable(&frame.bytes)),
+    identifiers("", request, &mut echoes);
+    let connection = match &seen.close {
+        None => "stays open".into(),
+        Some(close) => close.code.map_or("ends without a Close frame".into(), |code| {
+            format!("closes with {code} {}", close.reason)
+        }),
+    };
+    let mut exchange = Exchange::default()
+        .also_sent(request.to_string())
+        .with_field(PHASE, request["phase"].as_str().unwrap_or_default())
+        .with_field(CONNECTION, connection);
+    for (frame, number) in seen.frames.iter().zip(1..) {
+        exchange = exchange.also_received(&frame.bytes[..]);
+        if frame.is_binary {
+            exchange = exchange.with_field(format!("frame {number} (type)"), "binary");
         }
     }
-    // A SUBSCRIBE is the one request that other Events than its receipt can answer.
-    if seen.request.value["groups"].as_array().is_some_and(|groups| groups.len() > 1) {
-        view.set("replay", if seen.has_events { "Events come" } else { "no Event comes" });
+    if let Some((name, payload)) = &seen.control_frame {
+        exchange = exchange.with_field(*name, &payload[..]);
     }
-    view.set(
-        CONNECTION,
-        &match &seen.close {
-            None => "stays open".into(),
-            Some(close) => close.code.map_or("ends without a Close frame".into(), |code| {
-                format!("closes with {code} {}", close.reason)
-            }),
-        },
-    );
-    view
+    // A SUBSCRIBE is the one request that other Events than its receipt can answer.
+    if request["groups"].as_array().is_some_and(|groups| groups.len() > 1) {
+        let events = if seen.has_events { "Events come" } else { "no Event comes" };
+        exchange = exchange.with_field("replay", events);
+    }
+    echoes.into_iter().fold(exchange, |exchange, (role, value)| exchange.may_echo(role, value))
 }
 
 /// Each long string of a request, with the name of its member.

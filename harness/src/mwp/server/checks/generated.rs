@@ -2,22 +2,26 @@
 //! may need a new handshake after every error.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::sample::subsequence;
+use wirefault_core::generation::json::shrink::shorter;
+use wirefault_core::generation::schema::{self, Probe};
+use wirefault_core::generation::{Budget, Generated, generate_within};
+use wirefault_core::{Finding, Tally};
 
 use super::Work;
 use super::late_faults::{LATE, Late};
-use crate::engine::generate::{Generated, generate};
-use crate::engine::{Finding, Tally};
-use crate::json_cases::shrink::shorter;
+use crate::library::generate::count_in_spread;
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Frame, FrameType, Hello, Send, Step};
 use crate::mwp::server::expect::Expected;
-use crate::mwp::strategies::constraints::{self, CLIENT_FRAMES, Probe};
-use crate::mwp::strategies::{self, Audience::Server, Recipe};
+use crate::mwp::strategies::Audience::Server;
+use crate::mwp::strategies::probes::{self, CLIENT_FRAMES};
+use crate::mwp::strategies::{self, Recipe};
 
 #[derive(Clone, Debug)]
 struct Command {
@@ -110,9 +114,9 @@ fn commands(work: Work, cases: usize, recipes: impl Strategy<Value = Recipe>) ->
 }
 
 pub(super) fn schema(work: Work) -> Tally {
-    let mut probes = constraints::of_wire(&CLIENT_FRAMES);
+    let mut probes = probes::of_wire(&CLIENT_FRAMES);
     probes.retain(is_decided_by_the_schema);
-    let (strategy, changes) = constraints::each_change(probes);
+    let (strategy, changes) = schema::each_change(probes);
     run(work, changes, strategy, |probe| case_of_probe(probe))
 }
 
@@ -132,7 +136,7 @@ fn is_decided_by_the_schema(probe: &Probe) -> bool {
 fn case_of_probe(probe: &Probe) -> (Case, Stage) {
     let stage = if probe.is_valid { Stage::Complete } else { Stage::Schema };
     let Send { mut expect, mut edits, .. } =
-        Send::stopping_at(stage, probe.edits(|_| Target::Frame));
+        Send::stopping_at(stage, probes::edits(probe, |_| Target::Frame));
     if probe.path == "/supportedVersions" {
         expect.push(Expected::code("UNSUPPORTED_VERSION"));
     }
@@ -166,6 +170,10 @@ fn move_into_command(edit: &mut Edit) {
     }
 }
 
+pub(super) fn budget(cases: usize) -> Budget {
+    Budget { cases: cases as u64, shrink_steps: 300, shrink_time: Duration::from_secs(10) }
+}
+
 fn run<S: Strategy<Value: Generated>>(
     work: Work,
     cases: usize,
@@ -175,7 +183,7 @@ fn run<S: Strategy<Value: Generated>>(
     let mut tally = Bench::around(work.server, work.slot, |bench| {
         let saved = work.cases.iter().map_while(|case| bench.play(case));
         let mut tally: Tally = saved.map(|played| played.tally).collect();
-        tally.merge(generate(work.job, Server.budget(cases), &strategy, |drawn| {
+        tally.merge(generate_within(work.job, budget(cases), &strategy, |drawn| {
             let (case, stage) = build(drawn);
             let mut one = bench.play(&case)?.tally;
             match case.steps.last() {
@@ -184,7 +192,7 @@ fn run<S: Strategy<Value: Generated>>(
                 {
                     one.spread.insert("after verification".into(), 1);
                 }
-                _ => strategies::count_in_spread(&mut one, stage),
+                _ => count_in_spread(&mut one, stage),
             }
             Some(one)
         }));

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use wirefault_core::check::trace::readable;
+use wirefault_core::support::deadline;
+use wirefault_core::{Finding, Tally};
+
 use super::Work;
-use crate::engine::{Finding, Tally};
 use crate::mwp::frames::text;
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::Case;
 use crate::mwp::server::frame_rules::strings_in;
-use crate::mwp::server::target::FOREIGN_GROUP;
-use crate::transport::deadline;
-use crate::transport::trace::readable;
 
 /// A pipe has no barrier, so the last lines get a moment to arrive.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -33,10 +33,7 @@ pub(super) fn scan(work: Work) -> Tally {
         }
     };
     for line in log.split(|byte| *byte == b'\n') {
-        let secrets = server.secrets.find(line).into_iter();
-        for name in secrets.filter(|name| !name.ends_with(FOREIGN_GROUP)) {
-            report(name, line, cases);
-        }
+        server.secrets_in_record(line).into_iter().for_each(|what| report(what, line, cases));
     }
     let whole = String::from_utf8_lossy(&log);
     for (command, case) in server.sent_commands.all() {

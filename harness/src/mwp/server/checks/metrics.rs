@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wirefault_core::{Finding, Tally};
+
 use super::{CASES, Work};
-use crate::engine::{Finding, Tally};
 use crate::mwp::oracle::stages;
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::Case;

@@ -17,16 +17,18 @@ mod tls;
 
 use std::sync::LazyLock;
 
+use wirefault_core::check::{Row, Table};
+use wirefault_core::{Check, Job, Tally};
+
 use super::bench::Bench;
 use super::case::{Case, Step};
 use super::hook::Operation;
 use super::options::Offer;
 use super::target::Server;
-use crate::engine::vectors::Embedded;
-use crate::engine::{Check, Job, Tally};
+use crate::common::vectors::Embedded;
 use crate::mwp::faults::{self, Fault};
 
-/// The run-wide checks, which [`super::watch`] feeds.
+/// The run-wide checks, which [`super::tap`] feeds.
 pub(super) mod ids {
     pub const ERROR_SHAPE: &str = "mwp/error/shape";
     pub const ERROR_RELATED_ID: &str = "mwp/error/related-id";
@@ -53,7 +55,7 @@ struct Work<'a> {
     cases: Vec<Case>,
 }
 
-struct Entry {
+pub(super) struct Entry {
     check: Check,
     /// The faults of the catalogue that are cases of this check, beside those in `vectors/errors/mwp`.
     faults: fn(&Fault) -> bool,
@@ -66,7 +68,7 @@ struct Entry {
 }
 
 impl Entry {
-    const fn new(check: Check) -> Self {
+    fn new(check: Check) -> Self {
         Self {
             check,
             faults: |_| false,
@@ -77,23 +79,27 @@ impl Entry {
         }
     }
 
-    const fn with_faults(self, faults: fn(&Fault) -> bool) -> Self {
+    fn with_faults(self, faults: fn(&Fault) -> bool) -> Self {
         Self { faults, ..self }
     }
 
-    const fn with_cases(self, combined: fn() -> Vec<Case>) -> Self {
+    fn with_cases(self, combined: fn() -> Vec<Case>) -> Self {
         Self { combined, ..self }
     }
 
-    const fn by(self, method: fn(Work) -> Tally) -> Self {
+    fn by(self, method: fn(Work) -> Tally) -> Self {
         Self { method, ..self }
     }
 
-    const fn in_slot(self, slot: usize) -> Self {
+    fn generated_by(self, method: fn(Work) -> Tally) -> Self {
+        Self { check: self.check.generated(), method, ..self }
+    }
+
+    fn in_slot(self, slot: usize) -> Self {
         Self { slot: Some(slot), ..self }
     }
 
-    const fn before_authentication(self) -> Self {
+    fn before_authentication(self) -> Self {
         Self { needs_world: false, ..self }
     }
 
@@ -102,27 +108,24 @@ impl Entry {
             .iter()
             .filter(|fault| fault.live && (self.faults)(fault))
             .map(Case::from_fault);
-        from_catalogue.chain(CASES.of(self.check.id)).chain((self.combined)()).collect()
+        from_catalogue.chain(CASES.of(&self.check.id)).chain((self.combined)()).collect()
     }
 }
 
-fn entries() -> impl Iterator<Item = &'static Entry> {
-    core_list::ENTRIES.iter().chain(optional_list::ENTRIES)
+impl Row for Entry {
+    fn check(&self) -> &Check {
+        &self.check
+    }
 }
 
-fn entry(check: &Check) -> &'static Entry {
-    entries().find(|entry| entry.check.id == check.id).expect("the engine plans only our checks")
-}
-
-pub(super) fn all() -> Vec<&'static Check> {
-    entries().map(|entry| &entry.check).collect()
-}
+pub(super) static TABLE: LazyLock<Table<Entry>> =
+    LazyLock::new(|| Table::new(core_list::entries().into_iter().chain(optional_list::entries())));
 
 pub(super) fn not_offered(server: &Server, check: &Check) -> Option<String> {
-    let entry = entry(check);
+    let entry = TABLE.row(check);
     let requires = |profile: &str| server.settings.require.iter().any(|name| name == profile);
     let unless = |is_offered: bool, how: &str| (!is_offered).then(|| how.to_owned());
-    let missing = match check.profile {
+    let missing = match check.profile.as_str() {
         "tls" => unless(
             server.endpoint.is_secure(),
             "the server was reached by ws://; give a wss:// URL",
@@ -173,7 +176,7 @@ fn lacks_for(server: &Server, case: &Case) -> Option<String> {
 }
 
 pub(super) fn run(server: &Server, job: &Job) -> Tally {
-    let entry = entry(job.check);
+    let entry = TABLE.row(job.check);
     let usable = || {
         entry
             .built_in_cases()
@@ -195,9 +198,9 @@ fn each_case(work: Work) -> Tally {
 
 /// Its own cases make sure that it has seen something; their codes are other checks' business.
 fn run_wide(work: Work) -> Tally {
-    let (server, id) = (work.server, work.job.check.id);
+    let (server, id) = (work.server, &work.job.check.id);
     let own = if server.has_world { each_case(work) } else { Tally::unproven(NO_WORLD) };
-    let mut tally = server.watch.tally(id);
+    let mut tally = server.run_wide.tally(id);
     // What it saw elsewhere is enough, unless its own cases were all there was.
     if tally.cases == 0 || !server.has_world || own.cases == 0 {
         tally.unproven = own.unproven;
@@ -208,18 +211,17 @@ fn run_wide(work: Work) -> Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::vectors;
+    use crate::common::vectors;
     use crate::mwp::server::case;
 
     #[test]
     fn every_embedded_file_would_pass_as_a_users_own() {
-        let known: Vec<_> = all().iter().map(|check| check.id).collect();
         for check in CASES.checks() {
-            assert!(known.contains(&check), "{check}");
+            assert!(TABLE.find(check).is_some(), "{check}");
         }
         for file in vectors::embedded_files("errors/mwp") {
             assert_eq!(
-                case::check_file("", file.contents_utf8().unwrap()),
+                case::check_file(file.contents_utf8().unwrap()),
                 Ok(()),
                 "{}",
                 file.path().display()
@@ -229,11 +231,11 @@ mod tests {
 
     #[test]
     fn every_combined_case_would_pass_as_a_saved_failure() {
-        for entry in entries() {
+        for entry in TABLE.rows() {
             let cases = (entry.combined)();
             let file =
                 serde_json::json!({"format": 1, "suite": "mwp", "check": "", "cases": cases});
-            assert_eq!(case::check_file("", &file.to_string()), Ok(()), "{}", entry.check.id);
+            assert_eq!(case::check_file(&file.to_string()), Ok(()), "{}", entry.check.id);
         }
     }
 
@@ -269,7 +271,7 @@ mod tests {
     #[test]
     fn every_live_fault_is_classified_by_one_check() {
         let classifying = || {
-            entries().filter(|entry| {
+            TABLE.rows().iter().filter(|entry| {
                 entry.check.id.contains("/classify/") || entry.check.id.contains("/accept/")
             })
         };

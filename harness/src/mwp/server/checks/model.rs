@@ -9,14 +9,13 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::strategy::NewTree;
 use proptest::test_runner::TestRunner;
+use wirefault_core::Tally;
+use wirefault_core::generation::{Budget, Deck, Generated, generate_within};
 
-use super::Work;
-use crate::engine::Tally;
-use crate::engine::generate::{Budget, Deck, Generated, generate};
+use super::{Work, generated};
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Send, Step};
 use crate::mwp::server::expect::Expected;
-use crate::mwp::strategies::Audience;
 use crate::mwp::world::Role;
 
 /// Each sequence holds one of these plots, so that a short run still tries every rule.
@@ -319,8 +318,8 @@ pub(super) fn sequences(work: Work) -> Tally {
             drawn: Cell::new(0),
         };
         let budget =
-            Budget { shrink_time: Duration::from_secs(20), ..Audience::Server.budget(PLOTS.len()) };
-        tally.merge(generate(work.job, budget, &strategy, |sequence| {
+            Budget { shrink_time: Duration::from_secs(20), ..generated::budget(PLOTS.len()) };
+        tally.merge(generate_within(work.job, budget, &strategy, |sequence| {
             let mut one = bench.play_and_audit(&sequence.case())?;
             for (turn, _) in sequence.played() {
                 *one.spread.entry(format!("{:?}", turn.what)).or_default() += 1;

@@ -1,8 +1,9 @@
 //! Checks that a refusal changes nothing that anyone can see.
 
+use wirefault_core::{Finding, Tally};
+
 use super::late_faults::{self, Apply};
 use super::{Work, run_wide};
-use crate::engine::{Finding, Tally};
 use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Send, Step};
 use crate::mwp::server::expect::Expected;

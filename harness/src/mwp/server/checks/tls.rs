@@ -1,7 +1,8 @@
 //! The TLS version of a `wss://` server.
 
+use wirefault_core::{Finding, Tally};
+
 use super::Work;
-use crate::engine::{Finding, Tally};
 use crate::mwp::server::case::{Case, Hello, Step};
 use crate::mwp::server::expect::Expected;
 use crate::transport::websocket::Endpoint;
@@ -29,10 +30,10 @@ pub(super) fn version(work: Work) -> Tally {
             );
             // The check takes no cases, but a file to replay needs one.
             let hello = Hello { expect: vec![Expected::Accepted], ..Hello::default() };
-            let any_case = Case::with_steps(job.check.id, vec![Step::Hello(hello)]);
+            let any_case = Case::with_steps(&job.check.id, vec![Step::Hello(hello)]);
             tally.add(
                 finding
-                    .exchange("a TLS 1.3 ClientHello", cause, "a TLS 1.3 connection")
+                    .with_evidence("a TLS 1.3 ClientHello", cause, "a TLS 1.3 connection")
                     .saving(&any_case),
             );
         }

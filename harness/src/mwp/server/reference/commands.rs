@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::session::Conversation;
 use super::{Core, State};
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Refusal, Request, Session};
 use crate::mwp::frames::{fresh_id, integer, text};
 use crate::mwp::oracle::stages;

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
 use super::{Core, registry_of};
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Refusal, Session};
 use crate::mwp::frames::VERSION;
 use crate::mwp::oracle::{Stage, Timestamp, stages};

@@ -1,6 +1,6 @@
 //! The mistakes that the reference server can make, and the choices that it may.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 #[rustfmt::skip]
 pub(super) const DEFECTS: &[Defect] = &[

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use wirefault_core::json::Json;
 
 use super::session::{Conversation, Phase};
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal};
 use crate::mwp::frames::text;
 

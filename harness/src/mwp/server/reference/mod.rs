@@ -21,13 +21,14 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::time::Instant;
 
 use serde_json::Value;
+use wirefault_core::Error;
 
 use super::hook::Failure;
-use crate::engine::{Quirks, Reference, ServeOptions};
+use crate::common::reference::{Quirks, Reference, ServeOptions};
 use crate::mwp::authority::{Authority, Cause};
 use crate::mwp::oracle::{Registry, Timestamp};
+use crate::mwp::world::World;
 use crate::transport::listener::{Outgoing, Peer};
-use crate::{Error, World};
 
 pub(super) const REFERENCE: Reference =
     Reference { serve: serve::serve, defects: defects::DEFECTS, variants: defects::VARIANTS };
@@ -107,7 +108,7 @@ impl Core {
             challenges: 0,
             refusals: BTreeMap::new(),
         };
-        let quirks = Quirks::new(&REFERENCE, options);
+        let quirks = Quirks::new(options);
         Ok(Arc::new(Self { world, registry, quirks, state: Mutex::new(state) }))
     }
 

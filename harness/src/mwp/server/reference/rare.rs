@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::Core;
 use super::session::Conversation;
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Request};
 use crate::mwp::frames::integer;
 use crate::mwp::oracle::{Rejection, stages};

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::WebPkiClientVerifier;
 use serde_json::json;
+use wirefault_core::Error;
+use wirefault_core::settings::Ready;
 
 use super::Core;
 use super::commands::RATE_LIMIT;
 use super::handshake::TRANSCRIPT;
 use super::session::Conversation;
 use super::transitions::{DECLARED_LEASE, OWN_PAYLOAD};
-use crate::engine::ServeOptions;
+use crate::common::reference::ServeOptions;
 use crate::mwp::authority::FRESHNESS_SECONDS;
+use crate::mwp::world::World;
 use crate::transport::listener::Listener;
 use crate::transport::{http_server, tls};
-use crate::{Error, Ready, World};
 
 pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
     let no_world = || {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::Core;
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
 use crate::mwp::frames::{self, VERSION, text};
 use crate::mwp::oracle::Stage;

@@ -2,9 +2,9 @@
 
 use ed25519_dalek::{Signature, VerifyingKey};
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::Core;
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Refusal};
 use crate::mwp::oracle::stages::{self, Envelope};
 use crate::mwp::oracle::{Kind, Rejection, Stage, Timestamp, base64url, ed25519, schema};

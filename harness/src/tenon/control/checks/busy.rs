@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use wirefault_core::Tally;
 
 use super::{Scene, slots};
-use crate::engine::Tally;
 use crate::tenon::control::caller::{Caller, Pending, Stop};
 use crate::tenon::control::case::{Echo, Expect, Probe};
 use crate::tenon::control::reply::{Reply, finding};
 use crate::tenon::wire;
 use crate::transport::unix::Connection;
+use serde_json::Value;
 
 /// Eight times the app's cap.
 pub(super) const MOST_HELD: usize = 64;
@@ -182,7 +182,7 @@ impl<'a> Crowd<'a> {
             }
             Ok(None) => self.caller.ping().err().unwrap_or_else(|| {
                 finding(&pending.sent.name, "it never answered")
-                    .exchange(&pending.sent.text, "", "busy")
+                    .with_evidence(&pending.sent.text, "", "busy")
                     .into()
             }),
             Err(stop) => stop,

@@ -5,16 +5,17 @@ use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use wirefault_core::Finding;
+use wirefault_core::check::trace::readable;
+use wirefault_core::launch::Log;
+use wirefault_core::launch::process::Process;
+use wirefault_core::support::deadline;
 
 use super::Scene;
-use crate::engine::Finding;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::reply::finding;
-use crate::tenon::wire::error_rules::{Rule, Violations};
+use crate::tenon::wire::error_rules::{BrokenRules, ids};
 use crate::tenon::wire::{self, LONGEST_LINE, STATE, control_error};
-use crate::transport::deadline;
-use crate::transport::process::{Log, Process};
-use crate::transport::trace::readable;
 use crate::transport::unix::TemporarySocket;
 
 const NOT_FOUND: &str = "wirefault.absent.v1";
@@ -41,7 +42,7 @@ fn invoke(
         .args(arguments)
         .env("TENON_SOCKET_PATH", std::path::absolute(socket)?)
         .env_remove("TENON_PANE_ID");
-    let (process, _, output) = Process::spawn(command).map_err(Stop::Unproven)?;
+    let (process, _, output) = Process::spawn(command, &plane.secrets).map_err(Stop::Unproven)?;
     let stdout = Log::default();
     let reader = stdout.follow(output);
     let status = deadline::poll(plane.deadline(), || {
@@ -80,7 +81,7 @@ impl Ended {
         let is_result =
             self.status.success() && !printed["code"].is_string() && printed["ok"] != false;
         let shown = if is_result { "[withheld]".into() } else { readable(&self.stdout) };
-        finding(&self.name, observed).exchange(
+        finding(&self.name, observed).with_evidence(
             &self.command,
             format!("{}\n{shown}", self.status),
             format!("{error}, and an exit code other than 0"),
@@ -105,12 +106,12 @@ impl Ended {
             Some(own) => exact.contains(&key.as_str()) && own != *value,
             None => *key != "retryAfterMs" || printed["retryAfterMilliseconds"] != **value,
         };
-        let mut violations = Violations::default();
-        violations.of_error(printed);
-        let malformed = violations.0.into_iter().find(|violation| violation.rule == Rule::Envelope);
+        let mut broken = BrokenRules::default();
+        broken.of_error(printed);
+        let malformed = broken.0.into_iter().find(|(check, _)| *check == ids::ENVELOPE);
         let problem = match (malformed, error.as_object().into_iter().flatten().find(is_lost)) {
             _ if !printed.is_object() => Some("its stdout is not a JSON error".into()),
-            (Some(violation), _) => Some(violation.what),
+            (Some((_, finding)), _) => Some(finding.observed),
             (_, lost) => lost.map(|(key, _)| format!("tenon-cli lost or changed `{key}`")),
         };
         self.wrong_exit(error).or_else(|| Some(self.wrong(problem?, error)))

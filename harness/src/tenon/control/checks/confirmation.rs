@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
+use wirefault_core::support::deadline;
 
 use super::Scene;
 use super::paging::Scratch;
@@ -11,7 +12,6 @@ use crate::tenon::control::case::{Expect, Probe};
 use crate::tenon::control::reply::{OK, Reply, finding};
 use crate::tenon::wire::codes::{DEADLINE_EXCEEDED, USER_CANCELLED};
 use crate::tenon::wire::{self, with};
-use crate::transport::deadline;
 
 const DEADLINE_MS: u64 = 150;
 
@@ -90,7 +90,9 @@ pub(super) fn deadline_covers_confirmation(scene: &mut Scene) -> Result<(), Stop
         }
         None => {
             let finding = finding(name, "it waited past the deadline");
-            scene.tally.add(finding.exchange(&pending.sent.text, "", DEADLINE_EXCEEDED).warning());
+            scene
+                .tally
+                .add(finding.with_evidence(&pending.sent.text, "", DEADLINE_EXCEEDED).warning());
         }
     }
     Ok(())

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use wirefault_core::analysis::collapse::Comparison;
 
 use super::Scene;
-use crate::engine::collapse;
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::{Expect, valid_send};
 use crate::tenon::control::reply::{OK, Reply};
@@ -137,25 +137,22 @@ fn compare(
 ) -> Result<(), Stop> {
     let mut stop = None;
     let mut wrong_answer = None;
-    let differences = collapse::compare(causes.len(), scene.seed, |cause| {
+    let names = causes.iter().map(|(name, _)| name.as_str()).collect();
+    let comparison = Comparison {
+        decisive_field: Some("error.code"),
+        ..Comparison::new("A caller can tell a hidden intent from an absent one.", names)
+    };
+    let differences = comparison.run(scene.seed, |cause| {
         let (name, mut request) = causes[cause].clone();
         request["id"] = wire::uuid().into();
         let reply = stop.is_none().then(|| scene.caller.call(&name, &request))?;
         let reply = reply.map_err(|why| stop = Some(why)).ok()?;
         scene.tally.codes.insert(reply.code().into());
         wrong_answer = wrong_answer.take().or_else(|| expect?.judge(&reply));
-        Some(reply.view())
+        Some(reply.exchange())
     });
-    let names: Vec<_> = causes.iter().map(|(name, _)| name.as_str()).collect();
-    // Once the codes differ, every other field does too, and saying so adds nothing.
-    let by_code = differences.iter().find(|difference| difference.field == "error.code");
-    let telling = by_code.map_or(differences.iter().collect(), |difference| vec![difference]);
-    let summary = "A caller can tell a hidden intent from an absent one.";
     scene.tally.cases += causes.len() as u64;
-    scene
-        .tally
-        .findings
-        .extend(telling.into_iter().map(|difference| difference.finding(summary, &names)));
+    scene.tally.findings.extend(differences);
     scene.tally.findings.extend(wrong_answer);
     stop.map_or(Ok(()), Err)
 }

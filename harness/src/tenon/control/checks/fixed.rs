@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use crate::engine::vectors::Embedded;
-use crate::engine::{Job, Tally, interrupt};
+use wirefault_core::support::interrupt;
+use wirefault_core::{Job, Tally};
+
+use crate::common::vectors::Embedded;
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::{ANY, Case};
 use crate::tenon::control::reply::Reply;
@@ -16,7 +18,7 @@ pub(super) static BUILT_IN: LazyLock<Embedded<Case>> =
 pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
     let mut left_out = Tally::default();
     let cases = job.cases(|| {
-        let mut cases = BUILT_IN.of(job.check.id);
+        let mut cases = BUILT_IN.of(&job.check.id);
         cases.retain(|case| {
             let name =
                 case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());

@@ -8,10 +8,10 @@ use proptest::sample::select;
 use proptest::strategy::Union;
 use proptest::{option, prop_oneof};
 use serde_json::{Value, json};
+use wirefault_core::generation::{Budget, Generated, generate_within};
+use wirefault_core::{Job, Tally};
 
 use super::fixed::Runner;
-use crate::engine::generate::{Budget, Generated, generate};
-use crate::engine::{Job, Tally};
 use crate::tenon::control::Run;
 use crate::tenon::control::case::{Case, Echo, Expect};
 use crate::tenon::control::reply::OK;
@@ -41,7 +41,7 @@ impl Built {
 
 fn run_strategy(run: &Run, job: &Job, strategy: impl Strategy<Value = Built>) -> Tally {
     let mut runner = Runner::new(run);
-    generate(job, BUDGET, &strategy, |built| {
+    generate_within(job, BUDGET, &strategy, |built| {
         let mut tally = runner.run(&built.case)?;
         tally.spread = tally.codes.iter().map(|code| (code.clone(), 1)).collect();
         Some(tally)

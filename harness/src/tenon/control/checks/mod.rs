@@ -15,18 +15,20 @@ mod starting;
 mod table;
 mod waiting;
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
+use wirefault_core::check::{Row, Table};
+use wirefault_core::runner::vectors;
+use wirefault_core::{Check, Job, Tally};
 
 pub(super) use self::busy::Overload;
-use self::table::TABLE;
 use super::Run;
 use super::caller::{Caller, Stop};
 use super::case::{Case, Expect, Traffic};
 use super::reply::Reply;
-use crate::engine::{Check, Job, Tally, vectors};
-use crate::tenon::wire::error_rules::Rule;
 
-struct Entry {
+pub(super) struct Entry {
     check: Check,
     needs: &'static [Need],
     way: Way,
@@ -54,7 +56,7 @@ enum Way {
     /// Its requests depend on each other.
     Scenario(fn(&mut Scene) -> Result<(), Stop>),
     /// It judges every reply of the run.
-    RunWide(Rule),
+    RunWide,
 }
 
 /// One playing of a scenario.
@@ -73,7 +75,7 @@ impl Scene<'_> {
         Ok(reply)
     }
 
-    fn count(&mut self, finding: Option<crate::engine::Finding>) {
+    fn count(&mut self, finding: Option<wirefault_core::Finding>) {
         match finding {
             Some(finding) => self.tally.add(finding),
             None => self.tally.pass(),
@@ -81,52 +83,53 @@ impl Scene<'_> {
     }
 }
 
-pub(super) fn all() -> Vec<&'static Check> {
-    TABLE.iter().map(|entry| &entry.check).collect()
+impl Row for Entry {
+    fn check(&self) -> &Check {
+        &self.check
+    }
 }
 
-fn entry(id: &str) -> Option<&'static Entry> {
-    TABLE.iter().find(|entry| entry.check.id == id)
-}
+pub(super) static TABLE: LazyLock<Table<Entry>> = LazyLock::new(|| Table::new(table::entries()));
 
 pub(super) fn needs(check: &Check) -> &'static [Need] {
-    entry(check.id).map_or(&[], |entry| entry.needs)
+    TABLE.row(check).needs
 }
 
 pub(super) fn run(run: &Run, job: &Job) -> Tally {
-    let entry = entry(job.check.id).expect("the engine runs only our checks");
+    let entry = TABLE.row(job.check);
     match entry.way {
         Way::Fixed => fixed::run_all(run, job),
         Way::Generated(generate) => {
             [fixed::run_all(run, job), generate(run, job)].into_iter().collect()
         }
         Way::Scenario(_) => play(run, entry, job.seed),
-        Way::RunWide(rule) => run_wide::judge(run, job, rule),
+        Way::RunWide => run_wide::judge(run, job),
     }
 }
 
 fn play(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
     let Way::Scenario(scenario) = entry.way else { return Tally::default() };
     let is_allowed = entry.needs.iter().any(|need| matches!(need, Need::Allowance(_)));
-    let caller = Caller::during(&run.plane, entry.check.id, is_allowed);
+    let caller = Caller::during(&run.plane, &entry.check.id, is_allowed);
     let mut scene = Scene { run, caller, seed, tally: Tally::default() };
     // A scenario counts only if the target outlives it.
     if let Err(stop) = scenario(&mut scene).and_then(|()| caller.ping()) {
         stop.enter(&mut scene.tally);
     }
-    let again = Traffic::During(entry.check.id.into());
+    let again = Traffic::During(entry.check.id.clone());
     scene.tally.findings =
         scene.tally.findings.into_iter().map(|finding| finding.saving(&again)).collect();
     scene.tally
 }
 
-pub(super) fn check_vectors(check: &str, text: &str) -> Result<(), String> {
-    let way = &entry(check).ok_or("no such check")?.way;
+pub(super) fn check_vectors(check: &Check, text: &str) -> Result<(), String> {
+    let (way, check) = (&TABLE.row(check).way, &check.id);
     if matches!(way, Way::Fixed | Way::Generated(_)) {
         return vectors::parse_as::<Case>(text)?.iter().try_for_each(Case::validate);
     }
-    let is_run_wide = matches!(way, Way::RunWide(_));
-    let is_scenario = |id| entry(id).is_some_and(|entry| matches!(entry.way, Way::Scenario(_)));
+    let is_run_wide = matches!(way, Way::RunWide);
+    let is_scenario =
+        |id| TABLE.find(id).is_some_and(|entry| matches!(entry.way, Way::Scenario(_)));
     vectors::parse_as::<Traffic>(text)?.iter().try_for_each(|traffic| match traffic {
         Traffic::During(id) if id == check && !is_run_wide || is_run_wide && is_scenario(id) => {
             Ok(())
@@ -139,7 +142,7 @@ pub(super) fn check_vectors(check: &str, text: &str) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{safety, template};
+    use super::super::safety;
     use super::*;
 
     #[test]
@@ -147,13 +150,13 @@ mod tests {
         let vectors = || fixed::BUILT_IN.checks().map(|id| (id, fixed::BUILT_IN.of(id)));
         assert!(vectors().flat_map(|(_, cases)| cases).count() >= 100);
         for (id, cases) in vectors() {
-            let entry = entry(id).unwrap_or_else(|| panic!("no check {id}"));
+            let entry = TABLE.find(id).unwrap_or_else(|| panic!("no check {id}"));
             let is_needed = |name: &&str| {
                 entry.needs.iter().any(|need| matches!(need, Need::Allowance(own) if own == name))
             };
             for case in &cases {
                 case.validate().unwrap();
-                let bytes = template::expand(&case.probe().text()).unwrap();
+                let bytes = case.probe().bytes().unwrap();
                 assert!(
                     safety::allowances_for(&bytes).iter().all(is_needed),
                     "{id}: {}",
@@ -171,7 +174,7 @@ mod tests {
 
     #[test]
     fn a_check_is_in_core_exactly_if_it_needs_nothing() {
-        for entry in TABLE {
+        for entry in TABLE.rows() {
             assert_eq!(entry.check.profile == "core", entry.needs.is_empty(), "{}", entry.check.id);
         }
     }
@@ -185,6 +188,6 @@ mod tests {
             Traffic(Traffic),
         }
         let schema = schemars::schema_for!(vectors::VectorFile<TenonCase>);
-        crate::generated_files::assert_schema_is_current("tenon-vectors", schema);
+        crate::common::generated_files::assert_schema_is_current("tenon-vectors", schema);
     }
 }

@@ -1,12 +1,15 @@
 //! The checks that judge every reply of the run.
 
-use super::{Run, discovery, entry, fixed, play};
-use crate::engine::{Driver, Job, Tally};
+use wirefault_core::runner::Driver;
+use wirefault_core::{Job, Tally};
+
+use super::{Run, TABLE, discovery, fixed, play};
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::Traffic;
-use crate::tenon::wire::error_rules::Rule;
+use crate::tenon::wire::error_rules::ids;
 
-pub(super) fn judge(run: &Run, job: &Job, rule: Rule) -> Tally {
+pub(super) fn judge(run: &Run, job: &Job) -> Tally {
+    let rule = job.check.id.as_str();
     // One error of each kind, so that a filtered run has something to judge too.
     let sampler = || {
         fixed::BUILT_IN
@@ -18,16 +21,16 @@ pub(super) fn judge(run: &Run, job: &Job, rule: Rule) -> Tally {
     let mut traffic = job.cases(sampler);
     // A retry delay only ever comes with a refusal.
     let overload =
-        entry("tenon/busy/refused").filter(|entry| run.not_offered(&entry.check).is_none());
-    if rule == Rule::RetryDelayName && !job.replaying {
-        traffic.extend(overload.map(|entry| Traffic::During(entry.check.id.into())));
+        TABLE.find("tenon/busy/refused").filter(|entry| run.not_offered(&entry.check).is_none());
+    if rule == ids::RETRY_DELAY_NAME && !job.replaying {
+        traffic.extend(overload.map(|entry| Traffic::During(entry.check.id.clone())));
     }
     let own: Tally = traffic.iter().map(|traffic| provoke(run, traffic, rule, job.seed)).collect();
     let mut tally = run.plane.ledger.tally(rule);
     tally.merge(own);
     match rule {
-        Rule::IntentCodes => find_undeclared(run, &mut tally),
-        Rule::RetryDelayName if tally.cases == 0 => {
+        ids::INTENT_CODES => find_undeclared(run, &mut tally),
+        ids::RETRY_DELAY_NAME if tally.cases == 0 => {
             let advice = if overload.is_some() { "" } else { "; --allow capacity provokes busy" };
             tally.ruled_out = Some(format!("no error had a retry delay{advice}"));
         }
@@ -36,11 +39,11 @@ pub(super) fn judge(run: &Run, job: &Job, rule: Rule) -> Tally {
     tally
 }
 
-fn provoke(run: &Run, traffic: &Traffic, rule: Rule, seed: u64) -> Tally {
+fn provoke(run: &Run, traffic: &Traffic, rule: &str, seed: u64) -> Tally {
     let mut tally = Tally::default();
     match traffic {
         Traffic::During(id) => {
-            let entry = entry(id).expect("checked before the run");
+            let entry = TABLE.find(id).expect("checked before the run");
             match run.not_offered(&entry.check) {
                 Some(reason) => tally.unproven.extend([reason]),
                 None => drop(play(run, entry, seed)),
@@ -48,7 +51,7 @@ fn provoke(run: &Run, traffic: &Traffic, rule: Rule, seed: u64) -> Tally {
         }
         Traffic::Send(probe) => match Caller::new(&run.plane).send(probe) {
             Ok(_) => {}
-            Err(Stop::Wrong(finding)) if rule == Rule::Envelope => {
+            Err(Stop::Wrong(finding)) if rule == ids::ENVELOPE => {
                 tally.add(finding.saving(traffic))
             }
             Err(stop) => tally.unproven.extend([stop.to_string()]),

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::busy::{MOST_HELD, await_service};
 use super::waiting::wait_for_exit;
-use crate::engine::Tally;
 use crate::tenon::control::caller::{Caller, Pending, Stop};
 use crate::tenon::control::case::{Delivery, Probe};
 use crate::tenon::control::reply::Reply;
 use crate::tenon::wire::{self, LONGEST_LINE};
+use wirefault_core::Tally;
 
 /// How long the requests run. The second length is for a machine too slow for the first.
 const RUNNING_TIMES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];

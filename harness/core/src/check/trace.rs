@@ -1,0 +1,49 @@
+//! The latest traffic of a case, for its failure text.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use super::{Direction, TraceLine};
+
+const KEPT_LINES: usize = 24;
+/// Far more than a report shows, so that a secret that this cuts in two is never in view.
+const KEPT_BYTES: usize = 32 * 1024;
+
+pub struct Trace {
+    started: Instant,
+    lines: VecDeque<TraceLine>,
+}
+
+impl Default for Trace {
+    fn default() -> Self {
+        Self { started: Instant::now(), lines: VecDeque::new() }
+    }
+}
+
+impl Trace {
+    pub fn record(&mut self, direction: Direction, bytes: &[u8]) {
+        if self.lines.len() == KEPT_LINES {
+            self.lines.pop_front();
+        }
+        let milliseconds = self.started.elapsed().as_millis() as u64;
+        self.lines.push_back(TraceLine { milliseconds, direction, text: readable(bytes) });
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.record(Direction::Note, text.as_bytes());
+    }
+
+    pub fn lines(&self) -> Vec<TraceLine> {
+        self.lines.iter().cloned().collect()
+    }
+}
+
+/// Text as it is, with each byte that is not UTF-8 written `\xNN`.
+pub fn readable(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes[..bytes.len().min(KEPT_BYTES)].utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
+}

@@ -1,0 +1,5 @@
+//! Random JSON values, and how they shrink.
+
+pub mod shrink;
+pub mod sizes;
+pub mod strategies;

@@ -1,0 +1,10 @@
+//! Generated cases: drawing them, and shrinking those that fail.
+
+mod generate;
+pub mod json;
+pub mod schema;
+mod shrink;
+
+pub use generate::{
+    Budget, Deck, Generated, generate, generate_ahead, generate_within, seeded_runner,
+};

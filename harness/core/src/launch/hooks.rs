@@ -1,0 +1,74 @@
+//! The `setup` and `teardown` commands.
+
+use std::ffi::OsString;
+use std::io::{self, Seek};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use super::Log;
+use crate::settings::Settings;
+use crate::support::interrupt;
+use crate::support::text::plain;
+
+pub type Environment = Vec<(&'static str, OsString)>;
+
+/// Dropping it runs `teardown`.
+pub struct Hooks {
+    settings: Settings,
+    pub(super) environment: Environment,
+}
+
+impl Hooks {
+    /// A failed `setup` is torn down too, as it may have got half-way.
+    pub fn set_up(settings: &Settings, environment: Environment) -> Result<Self, String> {
+        let hooks = Self { settings: settings.clone(), environment };
+        settings
+            .setup
+            .iter()
+            .try_for_each(|script| hooks.run(script, interrupt::requested))
+            .map_err(|cause| format!("`setup` {cause}"))?;
+        Ok(hooks)
+    }
+
+    /// What the script leaves running is its own business, so it gets no process group and no pipe to hold open.
+    fn run(&self, script: &str, is_unwanted: fn() -> bool) -> Result<(), String> {
+        let could_not = |error: io::Error| format!("could not run: {error}");
+        let mut output = tempfile::tempfile().map_err(could_not)?;
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
+        let mut command = Command::new(shell);
+        command.args([flag, script]).envs(self.environment.iter().cloned()).stdin(Stdio::null());
+        command.current_dir(self.settings.config_folder.as_deref().unwrap_or(".".as_ref()));
+        command
+            .stdout(output.try_clone().map_err(could_not)?)
+            .stderr(output.try_clone().map_err(could_not)?);
+        let mut child = command.spawn().map_err(could_not)?;
+
+        let patience = self.settings.startup_timeout();
+        let deadline = Instant::now() + patience;
+        let problem = loop {
+            match child.try_wait().map_err(could_not)? {
+                Some(status) if status.success() => return Ok(()),
+                Some(status) => break format!("failed ({status})"),
+                None if is_unwanted() => break "was interrupted".into(),
+                None if Instant::now() > deadline => {
+                    break format!("did not finish within {patience:?}");
+                }
+                None => std::thread::sleep(Duration::from_millis(10)),
+            }
+        };
+        let _ = child.kill().and_then(|()| child.wait());
+        let mut log = Log::default();
+        let _ = output.rewind().and_then(|()| io::copy(&mut output, &mut log));
+        Err(format!("{problem}\n{}", log.tail(&self.settings.secrets)).trim_end().into())
+    }
+}
+
+impl Drop for Hooks {
+    fn drop(&mut self) {
+        if let Some(Err(cause)) =
+            self.settings.teardown.as_ref().map(|script| self.run(script, || false))
+        {
+            eprintln!("wirefault: `teardown` {}", plain(&cause));
+        }
+    }
+}

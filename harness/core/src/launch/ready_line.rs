@@ -1,0 +1,32 @@
+//! Reads the line with which a launched target says where it listens.
+
+use serde_json::Value;
+
+use crate::settings::{Ready, Settings, is_pem_text};
+use crate::support::user_files;
+
+/// `None` if `line` is only a log. `schemes` are those of a ready line's `url`; with none, it has a `socket`.
+pub fn read_ready_line(
+    line: &[u8],
+    schemes: &[&str],
+    settings: &Settings,
+) -> Option<Result<Ready, String>> {
+    let line: Value = serde_json::from_slice(line).ok()?;
+    let scheme = line["url"].as_str().and_then(|url| Some(url.split_once("://")?.0));
+    let has_address = match schemes {
+        [] => line["socket"].is_string(),
+        _ => scheme.is_some_and(|scheme| schemes.contains(&scheme)),
+    };
+    has_address.then(|| {
+        let mut ready: Ready = serde_json::from_value(line).map_err(|error| {
+            format!("its ready line is wrong: {}", user_files::explain_without_values(&error))
+        })?;
+        ready.add_secrets_to(&settings.secrets);
+        if let Some(folder) = &settings.command_folder {
+            let paths = [&mut ready.socket, &mut ready.ca, &mut ready.cert, &mut ready.key];
+            let paths = paths.into_iter().flatten().filter(|path| !is_pem_text(path));
+            paths.for_each(|path| *path = folder.join(&path));
+        }
+        Ok(ready)
+    })
+}

@@ -1,0 +1,193 @@
+//! Known failures. They change a run's exit code, and never its result, claim or badge.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BaselineOutcome, CheckReport, Finding, Mismatch, Report, Skip, Verdict};
+use crate::runner::Definition;
+use crate::support::{Error, user_files};
+
+/// Known failures of one implementation in one suite.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    schema: Option<String>,
+    /// The version of this format: 1.
+    format: u32,
+    suite: String,
+    failures: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    /// The ID of the check.
+    check: String,
+    /// The name of the case. Only a generated check may leave it out, as its cases vary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    case: Option<String>,
+    /// The wrong answer, exactly as the finding's `observed`.
+    observed: String,
+    /// For a generated check: what the finding's `cause` must include. Without it, the entry excuses
+    /// every failure of the check that gives this wrong answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<BTreeSet<String>>,
+    /// For a generated check: the seed that found it. A run with another seed need not meet it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+    /// Yours, such as a link to a ticket. It is kept when the file is written again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+}
+
+impl Baseline {
+    const FORMAT: u32 = 1;
+
+    pub(crate) fn empty(suite: &str) -> Self {
+        Self { schema: None, format: Self::FORMAT, suite: suite.into(), failures: Vec::new() }
+    }
+
+    /// An entry for an unknown check is a mistake, unless the file `is_rewritten`, which drops it.
+    pub(crate) fn read(path: &Path, suite: &Definition, is_rewritten: bool) -> Result<Self, Error> {
+        let text = user_files::read_text(path)?;
+        let baseline: Self = user_files::parse_versioned(path, &text, Self::FORMAT)?;
+        let check_entry = |entry: &Entry| match suite.check(&entry.check) {
+            Err(_) if is_rewritten => Ok(()),
+            Ok(check) if entry.case.is_none() && !check.is_generated => {
+                Err(format!("the entry for `{}` needs a `case`", check.id))
+            }
+            known => known.map(drop),
+        };
+        let checked = match baseline.suite == suite.name {
+            true => baseline.failures.iter().try_for_each(check_entry),
+            false => {
+                Err(format!("is a baseline for the `{}` suite, not {}", baseline.suite, suite.name))
+            }
+        };
+        checked.map(|()| baseline).map_err(|problem| user_files::mistake(path, &text, problem))
+    }
+
+    /// Marks the findings that it lists, and records every difference in the report.
+    pub(crate) fn apply(&self, report: &mut Report) {
+        for check in &mut report.checks {
+            for finding in &mut check.findings {
+                finding.known = self.failures.iter().any(|entry| entry.pins(&check.id, finding));
+            }
+            let loose = self.failures.iter().filter(|entry| entry.could_pin_a_cause(check));
+            let notes: Vec<_> = loose.map(Entry::note_on_missing_cause).collect();
+            check.notes.extend(notes);
+        }
+        let new = failures(report).filter(|(_, finding)| !finding.known).map(|(check, finding)| {
+            let cases = match finding.similar {
+                0 => finding.case.clone(),
+                more => format!("{} and {more} more", finding.case),
+            };
+            let message = format!("new failure in {cases}: {}", finding.observed);
+            Mismatch { check: check.id.clone(), message }
+        });
+        let stale = self.failures.iter().filter_map(|entry| {
+            Some(Mismatch { check: entry.check.clone(), message: entry.staleness(report)? })
+        });
+        report.baseline = Some(BaselineOutcome { mismatches: new.chain(stale).collect() });
+    }
+
+    /// Drops the entries that `report` shows to be stale, and adds its failures. An entry without a
+    /// cause gives way to one for each cause that it excused.
+    pub(crate) fn update(&mut self, report: &Report) {
+        self.failures.retain(|entry| entry.staleness(report).is_none());
+        let is_loose =
+            |entry: &mut Entry| report.checks.iter().any(|check| entry.could_pin_a_cause(check));
+        let replaced: Vec<_> = self.failures.extract_if(.., is_loose).collect();
+        for (check, finding) in failures(report) {
+            let pins = |entry: &&Entry| entry.pins(&check.id, finding);
+            if !self.failures.iter().any(|entry| pins(&entry)) {
+                let generated = check.is_generated;
+                self.failures.push(Entry {
+                    check: check.id.clone(),
+                    case: (!generated).then(|| finding.case.clone()),
+                    observed: finding.observed.clone(),
+                    cause: (generated && !finding.is_partly_shrunk).then(|| cause_of(finding)),
+                    seed: generated.then_some(report.run.seed),
+                    note: replaced.iter().find(pins).and_then(|entry| entry.note.clone()),
+                });
+            }
+        }
+        self.failures.sort();
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.failures.len()
+    }
+}
+
+impl Entry {
+    fn pins(&self, check: &str, finding: &Finding) -> bool {
+        self.check == check
+            && self.observed == finding.observed
+            && self.case.as_ref().is_none_or(|case| *case == finding.case)
+            && self.cause.as_ref().is_none_or(|cause| cause.is_subset(&cause_of(finding)))
+    }
+
+    /// Whether it names neither a case nor a cause, though every failure that it excuses has one.
+    fn could_pin_a_cause(&self, check: &CheckReport) -> bool {
+        let mut excused = check.findings.iter().filter(|finding| self.pins(&check.id, finding));
+        self.case.is_none()
+            && self.cause.is_none()
+            && excused.clone().next().is_some()
+            && excused.all(|finding| !finding.is_partly_shrunk)
+    }
+
+    fn note_on_missing_cause(&self) -> String {
+        format!(
+            "the baseline's entry has no `cause`, so it excuses every failure that gives `{}`; --write-baseline adds one",
+            self.observed
+        )
+    }
+
+    /// Why the entry must go. A run that had no chance to meet the failure says nothing about it.
+    fn staleness(&self, report: &Report) -> Option<String> {
+        let Some(check) = report.checks.iter().find(|check| check.id == self.check) else {
+            let ids = report.checks.iter().map(|check| check.id.as_str());
+            return user_files::known("check", &self.check, ids).err();
+        };
+        let had_no_chance = check.skip == Some(Skip::Filtered)
+            || check.is_in_doubt()
+            || check.generated.is_some_and(|generated| {
+                generated.ran < generated.default
+                    || self.seed.is_some_and(|seed| seed != report.run.seed)
+            });
+        // Once the time for shrinking is spent, one finding stands for every cause of its answer.
+        let may_be_met = |finding: &Finding| {
+            self.pins(&check.id, finding)
+                || finding.is_partly_shrunk && finding.observed == self.observed
+        };
+        if had_no_chance || check.findings.iter().any(may_be_met) {
+            return None;
+        }
+        let cause = self.cause.as_ref().map(|cause| Vec::from_iter(cause.clone()).join(", "));
+        let cases = self.case.clone().or(cause).filter(|cases| !cases.is_empty());
+        let entry = format!("{}: {}", cases.as_deref().unwrap_or("any case"), self.observed);
+        Some(match check.verdict {
+            Verdict::Pass => format!("unexpected pass; remove the entry ({entry})"),
+            Verdict::Skipped => format!("skipped, so nothing matches the entry ({entry})"),
+            _ => format!("no failure matches the entry ({entry})"),
+        })
+    }
+}
+
+/// A generated check also has findings that no shrinking gave, such as those of saved cases.
+fn cause_of(finding: &Finding) -> BTreeSet<String> {
+    finding.cause.clone().unwrap_or_else(|| ["not shrunk".into()].into())
+}
+
+fn failures(report: &Report) -> impl Iterator<Item = (&CheckReport, &Finding)> {
+    let checks = report.checks.iter();
+    checks
+        .flat_map(|check| check.findings.iter().map(move |finding| (check, finding)))
+        .filter(|(_, finding)| report.fails_on(finding.verdict))
+}

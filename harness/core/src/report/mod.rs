@@ -1,0 +1,22 @@
+//! What a report may be taken to prove, and a small renderer for each format.
+
+pub mod badge;
+pub mod baseline;
+pub(crate) mod claim;
+mod consistency;
+mod files;
+pub mod gate;
+#[cfg(feature = "html")]
+pub mod html;
+pub mod junit;
+pub mod markdown;
+pub mod matrix;
+mod queries;
+mod snapshot;
+pub mod terminal;
+
+pub(crate) use files::publish;
+pub use files::{remove_formats, write_formats};
+
+use crate::check::{Finding, Verdict};
+use crate::runner::{BaselineOutcome, CheckReport, Mismatch, Outcome, Profiles, Report, Skip};

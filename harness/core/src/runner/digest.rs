@@ -1,0 +1,51 @@
+//! Identifies what a run tested with, so that a report made with other checks is not taken for it.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::vectors::UserCases;
+use super::{CheckReport, Definition, Report, judge};
+use crate::check::Verdict;
+use crate::json::Json;
+
+/// What the report's `checks_digest` must be. It needs nothing but the report.
+pub(crate) fn digest_of_report(report: &Report) -> String {
+    digest(report, &report.checks, &report.vectors_digest)
+}
+
+impl Report {
+    /// Takes the claim from a report that bears the name of `suite`, but was made with other checks
+    /// or vectors.
+    #[doc(hidden)]
+    pub fn hold_to(&mut self, suite: &Definition) {
+        let unrun = |check| judge::without_evidence(check, Verdict::Skipped, String::new());
+        let checks: Vec<_> = suite.checks.iter().map(unrun).collect();
+        self.has_other_checks = digest(self, &checks, &of_vectors(suite)) != self.checks_digest;
+    }
+}
+
+pub(super) fn of_vectors(suite: &Definition) -> String {
+    sha256(suite.vectors.iter().copied())
+}
+
+/// How the files were named or spaced plays no part.
+pub(super) fn of_user_vectors(cases: &UserCases) -> Option<String> {
+    (!cases.is_empty()).then(|| sha256([&Json::from(json!(cases)).to_lenient_jcs()[..]]))
+}
+
+fn digest(report: &Report, checks: &[CheckReport], vectors: &str) -> String {
+    let identity = |check: &CheckReport| {
+        let CheckReport { id, level, profile, basis, is_generated, can_be_ruled_out, .. } = check;
+        json!([id, level, profile, basis, is_generated, can_be_ruled_out])
+    };
+    let checks: Vec<_> = checks.iter().map(identity).collect();
+    let Report { suite, suite_version, user_vectors_digest, .. } = report;
+    sha256([json!([suite, suite_version, checks, vectors, user_vectors_digest])
+        .to_string()
+        .as_bytes()])
+}
+
+fn sha256<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let add = |hash: Sha256, part| hash.chain_update(part).chain_update([0]);
+    format!("sha256:{}", hex::encode(parts.into_iter().fold(Sha256::new(), add).finalize()))
+}

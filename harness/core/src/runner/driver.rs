@@ -1,0 +1,78 @@
+//! A started target, as the runner sees it.
+
+use std::collections::BTreeMap;
+
+use crate::check::{Check, Job, Tally};
+use crate::settings::{Implementation, Settings};
+use crate::support::Error;
+
+/// Starts or reaches the target. Dropping the driver stops it.
+pub type Start = Box<dyn FnOnce(&Settings) -> Result<Box<dyn Driver>, StartError> + Send>;
+
+pub enum StartError {
+    /// The user's mistake: exit 2 and no report.
+    Usage(Error),
+    /// The target never came up: every check is unproven.
+    Down(String),
+}
+
+impl From<Error> for StartError {
+    fn from(error: Error) -> Self {
+        Self::Usage(error)
+    }
+}
+
+/// A target that is ready to be tested.
+pub trait Driver: Sync {
+    fn facts(&self) -> Facts;
+
+    /// Why this target or run does not offer this check, and how to turn it on.
+    /// The check is then skipped, or unproven if its profile is required.
+    fn not_offered(&self, _check: &Check) -> Option<String> {
+        None
+    }
+
+    fn run(&self, job: &Job) -> Tally;
+
+    /// Why no further check is worth starting: the target died or stopped answering.
+    fn gone(&self) -> Option<String> {
+        None
+    }
+
+    /// What kept several checks from being proven, or needs the user's attention, though the run
+    /// went on. The report states each once, and the run is not a pass.
+    fn problems(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// For `wirefault doctor`: the steps from a started target to one valid request, up to the first that breaks.
+    fn diagnose(&self) -> Vec<Step> {
+        Vec::new()
+    }
+}
+
+/// One step on the way to a testable target, such as `connect` or `handshake`.
+#[derive(Debug)]
+pub struct Step {
+    pub name: &'static str,
+    /// What was seen, in a few words.
+    pub outcome: Result<String, Broken>,
+}
+
+#[derive(Debug)]
+pub struct Broken {
+    /// What happened instead. It may run over several lines.
+    pub what: String,
+    /// The usual reason, and what to change.
+    pub likely_cause: String,
+}
+
+/// What the claim says about the target.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub implementation: Option<Implementation>,
+    /// Such as `wss`, `stdio` or `unix`.
+    pub transport: String,
+    /// Digests of the official release, if one was loaded.
+    pub release: BTreeMap<String, String>,
+}

@@ -1,0 +1,106 @@
+//! A run that Rust code has set up, where the environment wins over the code, and the code over a file.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Destination, NO_TARGET, Session, read_config};
+use crate::report;
+use crate::runner::{Catalog, Definition, Report, Selection, Silent, Start};
+use crate::settings::Settings;
+use crate::support::Error;
+use crate::support::text::warn;
+
+/// The folder, below that of the whole report, for the report of a filtered run.
+const FILTERED: &str = "filtered";
+
+pub struct Builder {
+    pub catalog: Catalog,
+    pub suite: Arc<Definition>,
+    pub settings: Settings,
+    pub config: Option<PathBuf>,
+    /// The target lives in this process, so the settings may name none.
+    pub is_in_process: bool,
+}
+
+impl Builder {
+    pub fn run(&self, start: Start) -> Result<Report, Error> {
+        self.remove_old_report(&Selection::All)?;
+        self.session(Selection::All)?.run(start, &Silent)
+    }
+
+    /// Comes before [`session`](Self::session), so that a run that is refused leaves no old badge.
+    pub(super) fn remove_old_report(&self, selection: &Selection) -> Result<(), Error> {
+        let config = self.config.as_deref().map(Destination::in_config).unwrap_or_default();
+        let out = Settings::out_from_environment().or(self.settings.out.clone()).or(config.out);
+        let mut out = out.unwrap_or_else(|| self.default_out());
+        let is_narrowed =
+            matches!(selection, Selection::Only(ids) if ids.len() < self.suite.checks.len());
+        if is_narrowed || config.is_filtered || !self.settings.filter.is_empty() {
+            out.push(FILTERED);
+        }
+        if let Some(old) = Report::read(&out).ok().filter(|old| old.suite != self.suite.name) {
+            warn(&format!(
+                "the {} suite replaces the {} suite's report ({}) in {}; give each suite its own folder, and gate with `wirefault verify --suite`",
+                self.suite.name,
+                old.suite,
+                old.result,
+                out.display()
+            ));
+        }
+        report::remove_formats(&out)
+    }
+
+    fn default_out(&self) -> PathBuf {
+        ["target", "wirefault", &self.suite.name].iter().collect()
+    }
+
+    pub(super) fn session(&self, selection: Selection) -> Result<Session, Error> {
+        self.suite.validate()?;
+        let read = |path: &PathBuf| read_config(&self.catalog, path, Some(&self.suite.name));
+        let mut from_file = self.config.as_ref().map(read).transpose()?.unwrap_or_default();
+        if self.is_in_process {
+            if self.settings.names_a_target() {
+                return Err(Error::new(
+                    "two targets: one in this process, and a command or an address",
+                ));
+            }
+            from_file.forget_target();
+        }
+        let from_environment = Settings::default().or_environment(self.suite.paths)?;
+        let settings = from_environment.over(self.settings.clone().over(from_file));
+        let out = settings.out.clone().unwrap_or_else(|| self.default_out());
+        let mut session = Session::new(&self.catalog, &self.suite, settings, selection, out)?;
+        if !self.is_in_process && !session.settings.names_a_target() {
+            return Err(Error::new(NO_TARGET));
+        }
+        if session.plan.is_filtered() {
+            session.out.push(FILTERED);
+        }
+        Ok(session)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Check;
+
+    #[test]
+    fn a_target_in_this_process_is_the_only_one() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "url = 'ws://staging'\ndisposable = true\nseed = 3").unwrap();
+        let suite = Arc::new(Definition::new("s", vec![Check::must("s/t/c", &[], "", "")]));
+        let mut builder = Builder {
+            catalog: Catalog(vec![Arc::clone(&suite)]),
+            suite,
+            settings: Settings::default(),
+            config: Some(file.path().into()),
+            is_in_process: true,
+        };
+        let settings = builder.session(Selection::All).unwrap().settings;
+        assert_eq!((settings.names_a_target(), settings.ready().disposable), (false, None));
+        builder.settings.url = Some("ws://staging".into());
+        let both = builder.session(Selection::All);
+        assert!(both.is_err_and(|error| error.to_string().contains("two targets")));
+    }
+}

@@ -1,0 +1,38 @@
+//! The one error type.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::path::Path;
+
+/// Bad usage or configuration: the run could not start, or its report could not be written.
+/// What a target does wrong is never an `Error`; it is in the `Report`.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    /// The address, path or name that could not be used, so that its origin can be named.
+    pub(crate) subject: Option<OsString>,
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), subject: None }
+    }
+
+    #[doc(hidden)]
+    pub fn in_file(path: &Path, problem: impl Display) -> Self {
+        Self::new(format!("{}: {problem}", path.display()))
+    }
+
+    /// The mistake is in the path, and not in what the file holds.
+    #[doc(hidden)]
+    pub fn of_path(path: &Path, problem: impl Display) -> Self {
+        Self::in_file(path, problem).about(path)
+    }
+
+    #[doc(hidden)]
+    pub fn about(self, subject: impl AsRef<OsStr>) -> Self {
+        Self { subject: Some(subject.as_ref().into()), ..self }
+    }
+}

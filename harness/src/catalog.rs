@@ -1,0 +1,30 @@
+//! The one list of suites.
+
+use std::sync::{Arc, LazyLock};
+
+use wirefault_core::runner::Catalog;
+
+use crate::common::BuiltIn;
+
+const SUITES: &[&BuiltIn] = &[
+    &crate::mwp::server::SUITE,
+    &crate::mwp::sdk::SUITE,
+    &crate::jcs::SUITE,
+    #[cfg(unix)]
+    &crate::tenon::control::SUITE,
+    #[cfg(unix)]
+    &crate::tenon::client::SUITE,
+    &crate::mwp::client::SUITE,
+];
+
+pub(crate) fn catalog() -> &'static Catalog {
+    static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+        Catalog(SUITES.iter().map(|suite| Arc::new((suite.definition)())).collect())
+    });
+    &CATALOG
+}
+
+/// The rest of a suite of the [`catalog`].
+pub(crate) fn built_in(name: &str) -> &'static BuiltIn {
+    SUITES[catalog().0.iter().position(|suite| suite.name == name).expect("it is in the catalog")]
+}

@@ -1,0 +1,74 @@
+//! Sockets that keep to a deadline.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+use wirefault_core::support::deadline::next_slice;
+
+pub(crate) trait Socket: Read + Write {
+    fn block_at_most(&self, duration: Duration) -> io::Result<()>;
+}
+
+impl Socket for TcpStream {
+    fn block_at_most(&self, duration: Duration) -> io::Result<()> {
+        self.set_read_timeout(Some(duration)).and(self.set_write_timeout(Some(duration)))
+    }
+}
+
+#[cfg(unix)]
+impl Socket for std::os::unix::net::UnixStream {
+    fn block_at_most(&self, duration: Duration) -> io::Result<()> {
+        self.set_read_timeout(Some(duration)).and(self.set_write_timeout(Some(duration)))
+    }
+}
+
+/// A socket whose reads and writes fail with `TimedOut` after `deadline`.
+pub(crate) struct Timed<S> {
+    pub socket: S,
+    pub deadline: Instant,
+    slice: Duration,
+}
+
+impl<S: Socket> Timed<S> {
+    pub fn new(socket: S, deadline: Instant) -> Self {
+        Self { socket, deadline, slice: Duration::ZERO }
+    }
+
+    fn until_deadline<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut S) -> io::Result<T>,
+    ) -> io::Result<T> {
+        loop {
+            let slice = next_slice(self.deadline).ok_or(ErrorKind::TimedOut)?;
+            // macOS refuses this once the peer has closed, yet its last bytes can still be read.
+            if slice != self.slice && self.socket.block_at_most(slice).is_ok() {
+                self.slice = slice;
+            }
+            match attempt(&mut self.socket) {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+                    ) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl<S: Socket> Read for Timed<S> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.until_deadline(|socket| socket.read(buffer))
+    }
+}
+
+impl<S: Socket> Write for Timed<S> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.until_deadline(|socket| socket.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.socket.flush()
+    }
+}
