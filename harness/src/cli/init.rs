@@ -65,12 +65,12 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     say(&format!(
         "  wirefault doctor    checks that the target can be tested\n  \
          wirefault run       tests it\n\n\
-         {script} needs {needs} or later. It holds a stand-in that passes; put your implementation in its place.\n"
+         {script} needs {needs} or later. It holds a placeholder that passes; put your implementation in its place.\n"
     ));
     Ok(0)
 }
 
-/// As a Python string. The stand-ins need it even if it was not installed.
+/// As a Python string. The placeholders need it even if it was not installed.
 fn this_program() -> serde_json::Value {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let is_installed = std::env::split_paths(&folders)

@@ -6,7 +6,7 @@ use wirefault_core::Error;
 use wirefault_core::support::user_files;
 
 use super::say;
-use crate::mwp::world::Cast;
+use crate::mwp::world::PrivateWorld;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,9 +28,9 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
             "exists, and a server may be seeded from it; --force replaces it",
         ));
     }
-    let cast = Cast::generate();
-    user_files::write_private(&private, user_files::pretty_json(&cast))?;
-    user_files::write(&public, user_files::pretty_json(&cast.world))?;
+    let private_world = PrivateWorld::generate();
+    user_files::write_private(&private, user_files::pretty_json(&private_world))?;
+    user_files::write(&public, user_files::pretty_json(&private_world.world))?;
     let (public, private) = (public.display(), private.display());
     say(&format!(
         "Seed your server with {public}, then test it:\n  wirefault run mwp --url URL --world {private}\n"

@@ -1,4 +1,4 @@
-//! Starts a client under test with one task, watches it, and reads the outcome that it believes.
+//! Starts a client under test with one task, watches it, and reads the outcome that it reports.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{ChildStdout, ExitStatus};
@@ -23,11 +23,11 @@ const LONGEST_OUTCOME_LINE: u64 = 64 << 10;
 const MOST_CONNECTIONS: usize = 256;
 const MOST_MESSAGES: usize = 4096;
 
-/// What a client believes became of its task.
+/// What a client reports to have become of its task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Belief {
+pub(crate) enum ReportedOutcome {
     /// It was done.
     Succeeded,
     /// It was refused.
@@ -44,7 +44,7 @@ pub(crate) enum Belief {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct OutcomeLine {
-    pub outcome: Belief,
+    pub outcome: ReportedOutcome,
     /// After a walk that succeeded: the `id` of every node.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<Vec<String>>,
@@ -56,7 +56,7 @@ pub(crate) struct OutcomeLine {
 /// The client's half of the contract: reads the task, does it, and prints the outcome line.
 #[cfg(feature = "reference")]
 pub(crate) fn act_as_client<Task: serde::de::DeserializeOwned>(
-    perform: impl FnOnce(Task) -> (Belief, Option<Vec<String>>),
+    perform: impl FnOnce(Task) -> (ReportedOutcome, Option<Vec<String>>),
 ) -> Result<(), wirefault_core::Error> {
     let path = std::env::var_os(TASK_VARIABLE).map(std::path::PathBuf::from).ok_or_else(|| {
         wirefault_core::Error::new(
@@ -167,7 +167,7 @@ pub(crate) enum Ending {
 
 /// One start of a client, once it and all its children have ended.
 #[derive(Debug, Clone)]
-pub(crate) struct Visit {
+pub(crate) struct ClientRun {
     pub ending: Ending,
     /// `Err` if its outcome line breaks the contract.
     pub line: Option<Result<OutcomeLine, String>>,
@@ -180,24 +180,24 @@ pub(crate) struct Visit {
     pub trace: Vec<TraceLine>,
 }
 
-impl Visit {
+impl ClientRun {
     pub fn outcome(&self) -> Option<&OutcomeLine> {
         self.line.as_ref()?.as_ref().ok()
     }
 
-    pub fn belief(&self) -> Option<Belief> {
+    pub fn reported_outcome(&self) -> Option<ReportedOutcome> {
         self.outcome().map(|line| line.outcome)
     }
 }
 
 /// Runs the client to its end. `drain` must wait until the server has read all that it sent.
-pub(crate) fn visit(
+pub(crate) fn client_run(
     settings: &Settings,
     task: &impl Serialize,
     mut environment: Environment,
     traffic: &Traffic,
     drain: impl FnOnce(),
-) -> Result<Visit, String> {
+) -> Result<ClientRun, String> {
     let folder = tempfile::tempdir().map_err(|error| format!("no temporary folder: {error}"))?;
     let path = std::path::absolute(folder.path().join("task.json"));
     let path = path.map_err(|error| format!("no temporary folder: {error}"))?;
@@ -231,7 +231,7 @@ pub(crate) fn visit(
         (ending, line) = (Ending::Persisted, None);
     }
     let seen = traffic.seen();
-    Ok(Visit {
+    Ok(ClientRun {
         ending,
         line: line
             .map(|line| serde_json::from_value(line).map_err(|error| user_files::explain(&error))),

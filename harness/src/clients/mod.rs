@@ -17,7 +17,7 @@ use wirefault_core::support::interrupt;
 use wirefault_core::{Check, Error, Job, Tally};
 
 use self::jobs::Jobs;
-pub(crate) use self::result::{Played, retried_too_early};
+pub(crate) use self::result::{ScenarioResult, retried_too_early};
 
 /// The profile of checks that a client may sit out by giving up.
 pub(crate) const RECOVERY: &str = "recovery";
@@ -42,7 +42,7 @@ pub(crate) trait Scenario:
 {
     const TRANSPORT: &'static str;
     /// The scenario without a fault. No other counts unless the client gets this one right.
-    const TWIN: Self;
+    const WITHOUT_FAULT: Self;
     /// The scenario that asks for each of [`REPEATED_WAITS`] in turn.
     const REPEATED_WAITS: Self;
 
@@ -50,7 +50,7 @@ pub(crate) trait Scenario:
     fn table() -> &'static Table<(Check, &'static [Self])>;
 
     /// An error means that the server or the client could not be started.
-    fn play(self, settings: &Settings) -> Result<Played, String>;
+    fn run(self, settings: &Settings) -> Result<ScenarioResult, String>;
 }
 
 /// The suite whose scenarios are `S`.
@@ -104,56 +104,61 @@ pub(crate) fn start<S: Scenario>(settings: &Settings) -> Result<Box<dyn Driver>,
         return Err(Error::new(problem).about(address.unwrap_or_default()).into());
     }
     let hooks = Hooks::set_up(settings, Vec::new()).map_err(StartError::Down)?;
-    let twin = S::TWIN.play(settings).map_err(StartError::Down)?;
+    let without_fault = S::WITHOUT_FAULT.run(settings).map_err(StartError::Down)?;
     let jobs = Jobs::new(settings.jobs());
-    Ok(Box::new(Client { settings: settings.clone(), twin: (S::TWIN, twin), jobs, _hooks: hooks }))
+    Ok(Box::new(Client {
+        settings: settings.clone(),
+        without_fault: (S::WITHOUT_FAULT, without_fault),
+        jobs,
+        _hooks: hooks,
+    }))
 }
 
 struct Client<S> {
     settings: Settings,
-    twin: (S, Played),
+    without_fault: (S, ScenarioResult),
     jobs: Jobs,
     _hooks: Hooks,
 }
 
 impl<S: Scenario> Client<S> {
     fn case(&self, check: &Check, scenario: S) -> Tally {
-        let (twin, of_twin) = &self.twin;
-        let played = if scenario == *twin {
-            Ok(of_twin.clone())
-        } else if !of_twin.breaches().is_empty() {
+        let (without_fault, its_result) = &self.without_fault;
+        let result = if scenario == *without_fault {
+            Ok(its_result.clone())
+        } else if !its_result.findings().is_empty() {
             Err("it broke a rule when the server made no trouble, so nothing else counts".into())
         } else if scenario == S::REPEATED_WAITS {
             self.worst_round_of_waits()
         } else {
-            self.play(scenario)
+            self.run(scenario)
         };
-        played.map_or_else(Tally::unproven, |played| played.tally(check, scenario))
+        result.map_or_else(Tally::unproven, |result| result.tally(check, scenario))
     }
 
-    fn play(&self, scenario: S) -> Result<Played, String> {
+    fn run(&self, scenario: S) -> Result<ScenarioResult, String> {
         self.jobs.in_turn(|| match interrupt::requested() {
             true => Err("the run was interrupted".into()),
-            false => scenario.play(&self.settings),
+            false => scenario.run(&self.settings),
         })
     }
 
-    fn worst_round_of_waits(&self) -> Result<Played, String> {
+    fn worst_round_of_waits(&self) -> Result<ScenarioResult, String> {
         let rounds = self.jobs.side_by_side(&[(); ROUNDS_OF_WAITS], |()| self.round_of_waits());
         let rounds: Vec<_> = rounds.into_iter().collect::<Result<_, _>>()?;
-        let badness = |played: &Played| (played.fails(), !played.is_clean());
+        let badness = |result: &ScenarioResult| (result.fails(), !result.is_clean());
         Ok(rounds.into_iter().max_by_key(badness).expect("there are rounds"))
     }
 
     /// A client that allows itself few retries is started again, so that it is timed as often as any.
-    fn round_of_waits(&self) -> Result<Played, String> {
+    fn round_of_waits(&self) -> Result<ScenarioResult, String> {
         let mut timed = 0;
         loop {
-            let played = self.play(S::REPEATED_WAITS)?;
-            let retries = played.visit.requests.saturating_sub(1);
+            let result = self.run(S::REPEATED_WAITS)?;
+            let retries = result.client_run.requests.saturating_sub(1);
             timed += retries;
-            if retries == 0 || timed >= REPEATED_WAITS.len() || !played.is_clean() {
-                return Ok(played);
+            if retries == 0 || timed >= REPEATED_WAITS.len() || !result.is_clean() {
+                return Ok(result);
             }
         }
     }
@@ -163,9 +168,9 @@ impl<S: Scenario> Driver for Client<S> {
     fn facts(&self) -> Facts {
         Facts {
             implementation: self
-                .twin
+                .without_fault
                 .1
-                .visit
+                .client_run
                 .outcome()
                 .and_then(|line| line.implementation.clone()),
             transport: S::TRANSPORT.into(),
@@ -181,32 +186,36 @@ impl<S: Scenario> Driver for Client<S> {
     }
 
     fn gone(&self) -> Option<String> {
-        let twin = &self.twin.1;
-        let doubt = twin.doubt().filter(|_| twin.breaches().is_empty())?;
-        Some(twin.with_output(&format!("with a server that made no trouble, {doubt}")))
+        let without_fault = &self.without_fault.1;
+        let doubt = without_fault.doubt().filter(|_| without_fault.findings().is_empty())?;
+        Some(without_fault.with_output(&format!("with a server that made no trouble, {doubt}")))
     }
 
     fn diagnose(&self) -> Vec<Step> {
-        let twin = &self.twin.1;
-        let problem = twin.breaches().first().map(|breach| breach.summary.clone()).or(twin.doubt());
+        let without_fault = &self.without_fault.1;
+        let problem = without_fault
+            .findings()
+            .first()
+            .map(|finding| finding.summary.clone())
+            .or(without_fault.doubt());
         let step = |name, holds: bool, seen: &str, likely_cause: &str| Step {
             name,
             outcome: holds.then(|| seen.into()).ok_or_else(|| Broken {
-                what: twin.with_output(problem.as_deref().unwrap_or_default()),
+                what: without_fault.with_output(problem.as_deref().unwrap_or_default()),
                 likely_cause: likely_cause.into(),
             }),
         };
         vec![
             step(
                 "connect",
-                twin.visit.connections + twin.visit.requests > 0,
+                without_fault.client_run.connections + without_fault.client_run.requests > 0,
                 "it reached the scripted server",
                 "the client must read the file that WIREFAULT_TASK names, and connect to the \
                  address in it. If it is only slow to start, raise --startup-timeout.",
             ),
             step(
                 "request",
-                twin.visit.requests > 0,
+                without_fault.client_run.requests > 0,
                 "its request was valid",
                 "the client must send the task as it is given, under the identity that comes with it.",
             ),

@@ -7,14 +7,14 @@ use wirefault_core::support::text::count;
 use wirefault_core::{Check, Finding, Tally, Verdict};
 
 use super::{Case, RECOVERY, Scenario, word};
-use crate::clients::client_run::{Belief, Ending, Visit};
+use crate::clients::client_run::{ClientRun, Ending, ReportedOutcome};
 
-/// What the protocol's rules make of a visit.
+/// What the protocol's rules make of a client's run.
 #[derive(Clone)]
-pub(crate) struct Played {
-    pub visit: Visit,
-    pub breaches: Vec<Finding>,
-    /// Why the visit does not show what its scenario is for.
+pub(crate) struct ScenarioResult {
+    pub client_run: ClientRun,
+    pub findings: Vec<Finding>,
+    /// Why the run does not show what its scenario is for.
     pub doubt: Option<&'static str>,
     /// How the client got its task done in spite of the fault, if it did.
     pub recovery: Option<&'static str>,
@@ -40,91 +40,97 @@ pub(crate) fn retried_too_early(
     })
 }
 
-impl Played {
-    /// The protocol's breaches, one of each kind, and a crash.
-    pub(super) fn breaches(&self) -> Vec<Finding> {
-        let mut breaches = Vec::<Finding>::new();
+impl ScenarioResult {
+    /// The protocol's broken rules, one of each kind, and a crash.
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::<Finding>::new();
         // Failures first, so that a warning cannot stand in for a failure of its kind.
-        let is_failure = |breach: &&Finding| breach.verdict == Verdict::Fail;
-        let (failures, warnings): (Vec<_>, Vec<_>) = self.breaches.iter().partition(is_failure);
-        for breach in failures.into_iter().chain(warnings) {
-            if !breaches.iter().any(|seen| seen.observed == breach.observed) {
-                breaches.push(breach.clone());
+        let is_failure = |finding: &&Finding| finding.verdict == Verdict::Fail;
+        let (failures, warnings): (Vec<_>, Vec<_>) = self.findings.iter().partition(is_failure);
+        for finding in failures.into_iter().chain(warnings) {
+            if !findings.iter().any(|seen| seen.observed == finding.observed) {
+                findings.push(finding.clone());
             }
         }
-        if let Ending::Exited(status) = self.visit.ending
+        if let Ending::Exited(status) = self.client_run.ending
             && !status.success()
-            && self.visit.line.is_none()
-            && self.visit.requests > 0
+            && self.client_run.line.is_none()
+            && self.client_run.requests > 0
         {
             let summary = format!("It ended without an outcome line ({status}).");
-            breaches.push(Finding::named("crashed", summary));
+            findings.push(Finding::named("crashed", summary));
         }
-        breaches
+        findings
     }
 
     pub(super) fn fails(&self) -> bool {
-        self.breaches().iter().any(|breach| breach.verdict == Verdict::Fail)
+        self.findings().iter().any(|finding| finding.verdict == Verdict::Fail)
     }
 
     pub(super) fn is_clean(&self) -> bool {
-        self.breaches().is_empty() && self.doubt().is_none()
+        self.findings().is_empty() && self.doubt().is_none()
     }
 
     pub(super) fn doubt(&self) -> Option<String> {
-        let visit = &self.visit;
-        let ended = match (visit.ending, &visit.line) {
-            (Ending::Exited(status), _) if visit.requests == 0 => format!("it ended ({status})"),
+        let client_run = &self.client_run;
+        let ended = match (client_run.ending, &client_run.line) {
+            (Ending::Exited(status), _) if client_run.requests == 0 => {
+                format!("it ended ({status})")
+            }
             (Ending::Exited(_), Some(Ok(_))) => return self.doubt.map(String::from),
             (Ending::Exited(_), Some(Err(why))) => format!("its outcome line is wrong: {why}"),
             (Ending::Exited(_), None) => "it ended without an outcome line".into(),
-            _ if visit.was_unending && visit.requests > 1 => return self.doubt.map(String::from),
+            _ if client_run.was_unending && client_run.requests > 1 => {
+                return self.doubt.map(String::from);
+            }
             (Ending::Persisted, _) => "it was stopped because it would not stop sending".into(),
             (Ending::OutOfTime, Some(_)) => "it printed an outcome and did not exit".into(),
             (Ending::OutOfTime, None) => "it timed out".into(),
         };
-        Some(match (visit.requests, &visit.objection) {
+        Some(match (client_run.requests, &client_run.objection) {
             (0, Some(objection)) => format!("it sent no valid request ({objection}), and {ended}"),
-            (0, None) if visit.connections == 0 => format!("it never connected, and {ended}"),
+            (0, None) if client_run.connections == 0 => format!("it never connected, and {ended}"),
             (0, None) => format!("it never sent its task, and {ended}"),
             _ => ended,
         })
     }
 
     pub(super) fn with_output(&self, what: &str) -> String {
-        with_output(what, &self.visit.output)
+        with_output(what, &self.client_run.output)
     }
 
     pub(super) fn tally<S: Scenario>(&self, check: &Check, scenario: S) -> Tally {
-        let (name, visit) = (word(scenario), &self.visit);
+        let (name, client_run) = (word(scenario), &self.client_run);
         let mut tally = Tally::default();
-        tally.codes.extend(visit.belief().map(word));
-        for finding in self.breaches() {
+        tally.codes.extend(client_run.reported_outcome().map(word));
+        for finding in self.findings() {
             let finding = Finding {
                 case: name.clone(),
-                received: (!visit.output.is_empty()).then(|| visit.output.clone()),
+                received: (!client_run.output.is_empty()).then(|| client_run.output.clone()),
                 ..finding
             };
-            tally.findings.push(finding.traced(visit.trace.clone()).saving(&Case { scenario }));
+            tally
+                .findings
+                .push(finding.traced(client_run.trace.clone()).saving(&Case { scenario }));
         }
         let doubt = self.doubt();
         tally.cases = u64::from(doubt.is_none() || !tally.findings.is_empty());
         if self.fails() {
             return tally;
         }
-        let requests = count(visit.requests as u64, "request");
-        match (doubt, self.recovery, visit.belief()) {
+        let requests = count(client_run.requests as u64, "request");
+        match (doubt, self.recovery, client_run.reported_outcome()) {
             (Some(doubt), ..) => tally.unproven.extend([format!("{name}: {doubt}")]),
             (_, Some(how), _) => tally.notes.extend([format!("{name}: recovered by {how}")]),
-            (_, _, belief) if check.profile == RECOVERY => {
-                let choice = match belief {
-                    Some(Belief::Succeeded) => "waited instead of acting".into(),
+            (_, _, reported_outcome) if check.profile == RECOVERY => {
+                let choice = match reported_outcome {
+                    Some(ReportedOutcome::Succeeded) => "waited instead of acting".into(),
                     _ => format!("gave up after {requests}"),
                 };
                 tally.not_offered =
                     Some(format!("it {choice}, which is allowed; no recovery was shown"));
             }
-            (_, _, Some(Belief::Succeeded)) => {}
+            (_, _, Some(ReportedOutcome::Succeeded)) => {}
             (_, _, Some(_)) => tally.notes.extend([format!("{name}: stopped after {requests}")]),
             (_, _, None) => tally.notes.extend([format!("{name}: still trying after {requests}")]),
         }

@@ -23,17 +23,17 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    /// `twin` gives the plain, valid case of an operation.
+    /// `valid_case` gives the plain, valid case of an operation.
     pub fn start(
         settings: &Settings,
         in_process: Option<Arc<dyn Adapter>>,
         environment: Environment,
-        twin: fn(Operation) -> Case,
+        valid_case: fn(Operation) -> Case,
     ) -> Result<Self, StartError> {
         let hooks = Hooks::set_up(settings, environment.clone()).map_err(StartError::Down)?;
         let session =
             Session::open(Source { settings: settings.clone(), environment, in_process })?;
-        Ok(Self { tester: Mutex::new(Tester::new(session, twin)), _hooks: hooks })
+        Ok(Self { tester: Mutex::new(Tester::new(session, valid_case)), _hooks: hooks })
     }
 
     fn tester(&self) -> MutexGuard<'_, Tester> {
@@ -82,12 +82,12 @@ impl Target {
             };
             return vec![Step { name: "hello", outcome: Err(broken) }];
         }
-        let twin = (tester.twin)(core);
-        let (tally, answer) = tester.run(&twin);
+        let valid_case = (tester.valid_case)(core);
+        let (tally, answer) = tester.run(&valid_case);
         let outcome = match tally.findings.is_empty() && tally.unproven.is_empty() {
             true => Ok(format!("`{core}` gave the right result")),
             false => Err(Broken {
-                what: judge::describe_answer(&twin, &answer),
+                what: judge::describe_answer(&valid_case, &answer),
                 likely_cause: "Payloads are standard base64: decode them, and give the library those exact bytes.".into(),
             }),
         };

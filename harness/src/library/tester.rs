@@ -1,5 +1,5 @@
 //! Sends cases and judges the replies, under the rule that a rejection counts only beside a valid
-//! twin that was accepted.
+//! valid case that was accepted.
 
 use std::collections::HashMap;
 
@@ -17,18 +17,24 @@ pub(crate) type Grade<'a> = &'a (dyn Fn(&Case, &Answer) -> Tally + Sync);
 pub(crate) struct Tester {
     pub session: Session,
     /// The plain, valid case of an operation.
-    pub twin: fn(Operation) -> Case,
-    /// Why each operation's rejections prove nothing; `None` if its twin was accepted.
-    twins: Vec<(Operation, Option<String>)>,
+    pub valid_case: fn(Operation) -> Case,
+    /// Why each operation's rejections prove nothing; `None` if its valid case was accepted.
+    doubts: Vec<(Operation, Option<String>)>,
     /// The answers to fixed cases, so that checks of their other sides need not ask again.
     graded: HashMap<Vec<u8>, Answer>,
-    /// Crashes and hangs on a twin, which belongs to no check. The running one must report them.
+    /// Crashes and hangs on a valid case, which belongs to no check. The running one must report them.
     pub mishaps: Tally,
 }
 
 impl Tester {
-    pub fn new(session: Session, twin: fn(Operation) -> Case) -> Self {
-        Self { session, twin, twins: Vec::new(), graded: HashMap::new(), mishaps: Tally::default() }
+    pub fn new(session: Session, valid_case: fn(Operation) -> Case) -> Self {
+        Self {
+            session,
+            valid_case,
+            doubts: Vec::new(),
+            graded: HashMap::new(),
+            mishaps: Tally::default(),
+        }
     }
 
     pub fn offers(&self, operation: Operation) -> bool {
@@ -119,21 +125,21 @@ impl Tester {
     }
 
     fn doubt_about_rejections(&mut self, operation: Operation) -> Option<String> {
-        if let Some((_, doubt)) = self.twins.iter().find(|(known, _)| *known == operation) {
+        if let Some((_, doubt)) = self.doubts.iter().find(|(known, _)| *known == operation) {
             return doubt.clone();
         }
-        let twin = (self.twin)(operation);
-        let mut answer = self.session.send(&twin.request);
+        let valid_case = (self.valid_case)(operation);
+        let mut answer = self.session.send(&valid_case.request);
         if matches!(answer, Answer::Lost { .. } | Answer::Reply(Reply::Crashed(_))) {
-            let what = judge::describe_answer(&twin, &answer);
+            let what = judge::describe_answer(&valid_case, &answer);
             self.mishaps.unproven.insert(format!("a plain, valid `{operation}` failed: {what}"));
-            answer = self.session.send(&twin.request);
+            answer = self.session.send(&valid_case.request);
         }
         let doubt = (!answer.is_acceptance()).then(|| {
-            let answer = judge::describe_answer(&twin, &answer);
+            let answer = judge::describe_answer(&valid_case, &answer);
             format!("a plain, valid `{operation}` was not accepted, so rejections prove nothing: {answer}")
         });
-        self.twins.push((operation, doubt.clone()));
+        self.doubts.push((operation, doubt.clone()));
         doubt
     }
 }

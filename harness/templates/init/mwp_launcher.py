@@ -11,7 +11,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-IMPLEMENTATION = {"name": "stand-in from wirefault init", "version": "0"}
+IMPLEMENTATION = {"name": "placeholder from wirefault init", "version": "0"}
 
 
 def start(world: dict[str, Any]) -> str:
@@ -22,10 +22,10 @@ def start(world: dict[str, Any]) -> str:
       world["groups"]   create each Group with its Mission, Coordinator and Memberships
       world["signingKey"], world["sessionSecret"]   use these, so that a leak of them is noticed
     """
-    # The stand-in reads the same world from WIREFAULT_WORLD.
-    stand_in = subprocess.Popen(["wirefault", "serve", "mwp"], stdout=subprocess.PIPE)
-    assert stand_in.stdout
-    return str(json.loads(stand_in.stdout.readline())["url"])
+    # The placeholder reads the same world from WIREFAULT_WORLD.
+    placeholder = subprocess.Popen(["wirefault", "serve", "mwp"], stdout=subprocess.PIPE)
+    assert placeholder.stdout
+    return str(json.loads(placeholder.stdout.readline())["url"])
 
 
 url = start(json.loads(Path(os.environ["WIREFAULT_WORLD"]).read_bytes()))

@@ -1,7 +1,7 @@
 """A wirefault adapter for an MWP library: one JSON request a line in, one reply a line out.
 
 It works as it is, because `verify` and `admit` ask wirefault's reference library. Make them call
-yours, name that in IMPLEMENTATION, and delete the stand-in. If yours has no Admission, take `admit`
+yours, name that in IMPLEMENTATION, and delete the placeholder. If yours has no Admission, take `admit`
 out of OPERATIONS. `canonicalize` and `validate` are further operations that each prove one more
 profile. Stdout is for replies only; log to stderr.
 """
@@ -12,9 +12,9 @@ import sys
 from base64 import b64decode, b64encode
 from typing import Any
 
-IMPLEMENTATION = {"name": "stand-in from wirefault init", "version": "0"}
+IMPLEMENTATION = {"name": "placeholder from wirefault init", "version": "0"}
 OPERATIONS = ["verify", "admit"]
-STAND_IN = subprocess.Popen(
+PLACEHOLDER = subprocess.Popen(
     ["wirefault", "serve", "mwp-sdk"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
 )
 
@@ -52,7 +52,7 @@ class AdmissionLog:
 
 def verify(kind: str, document: bytes, registry: bytes) -> str:
     """Runs the six stages on the exact bytes of a Signed Document, and gives its signing hash."""
-    reply = ask_stand_in(op="verify", kind=kind, document=document, registry=registry)
+    reply = ask_placeholder(op="verify", kind=kind, document=document, registry=registry)
     if not reply["ok"]:
         raise RejectedError(reply["error"])
     return str(reply["signingHash"])
@@ -61,11 +61,11 @@ def verify(kind: str, document: bytes, registry: bytes) -> str:
 def admit(kind: str, document: bytes, registry: bytes, mode: str, log: AdmissionLog) -> bytes:
     """Runs `first-admission` or `historical-replay`, and gives the validated record.
 
-    Hand `log` to your library as its Admission Log and its trusted context. The stand-in is another
+    Hand `log` to your library as its Admission Log and its trusted context. The placeholder is another
     process, so its calls are repeated on `log` here.
     """
     script = {name: log.request[name] for name in ("trustedContext", "lookup", "append")}
-    reply = ask_stand_in(
+    reply = ask_placeholder(
         op="admit", kind=kind, document=document, registry=registry, mode=mode, **script
     )
     for call in reply["calls"]:
@@ -80,12 +80,12 @@ def admit(kind: str, document: bytes, registry: bytes, mode: str, log: Admission
     return b64decode(reply["record"])
 
 
-def ask_stand_in(**request: object) -> dict[str, Any]:
-    assert STAND_IN.stdin and STAND_IN.stdout
+def ask_placeholder(**request: object) -> dict[str, Any]:
+    assert PLACEHOLDER.stdin and PLACEHOLDER.stdout
     line = json.dumps({"id": 1, **request}, default=lambda payload: b64encode(payload).decode())
-    STAND_IN.stdin.write(f"{line}\n".encode())
-    STAND_IN.stdin.flush()
-    return dict(json.loads(STAND_IN.stdout.readline()))
+    PLACEHOLDER.stdin.write(f"{line}\n".encode())
+    PLACEHOLDER.stdin.flush()
+    return dict(json.loads(PLACEHOLDER.stdout.readline()))
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:

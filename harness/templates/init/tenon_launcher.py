@@ -1,6 +1,6 @@
 """A wirefault launcher for a Tenon control plane: start it, and print one ready line.
 
-It works as it is, because `start` runs wirefault's stand-in. Make it start yours, and name that in
+It works as it is, because `start` runs wirefault's placeholder. Make it start yours, and name that in
 IMPLEMENTATION. wirefault stops this process and its children at the end of the run.
 
 An app that is already running needs no launcher: in wirefault.toml, replace `command` with
@@ -11,7 +11,7 @@ import json
 import subprocess
 import threading
 
-IMPLEMENTATION = {"name": "stand-in from wirefault init", "version": "0"}
+IMPLEMENTATION = {"name": "placeholder from wirefault init", "version": "0"}
 
 # While this is False, only probes that are safe on a working desktop are sent. True also lets the
 # suite write, take focus, show dialogs, fill the connection cap and cause a quarantine strike.
@@ -20,9 +20,9 @@ DISPOSABLE = False
 
 def start() -> str:
     """Starts the control plane, and gives the path of its socket once it listens."""
-    stand_in = subprocess.Popen(["wirefault", "serve", "tenon"], stdout=subprocess.PIPE)
-    assert stand_in.stdout
-    return str(json.loads(stand_in.stdout.readline())["socket"])
+    placeholder = subprocess.Popen(["wirefault", "serve", "tenon"], stdout=subprocess.PIPE)
+    assert placeholder.stdout
+    return str(json.loads(placeholder.stdout.readline())["socket"])
 
 
 # The ready line. With a tenon-cli to test, add its path as "cli".

@@ -71,7 +71,7 @@ fn accepting_a_document_the_second_time_fails_with_a_saved_case() {
 }
 
 #[test]
-fn one_crash_on_a_twin_or_on_the_probe_for_audit_is_reported_and_the_check_still_runs() {
+fn one_crash_on_a_valid_case_or_on_the_probe_for_audit_is_reported_and_the_check_still_runs() {
     for (crashing, verdict) in [(0, "unproven"), (1, "fail")] {
         let calls = AtomicU32::new(0);
         let check = check("mwp-sdk/audit/stage", move |_, reply| {

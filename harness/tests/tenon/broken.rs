@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::common::{Run, run, run_reference};
 
-/// Runs the suite against a plane that gives one `reply` to everything.
+/// Runs the suite against a target that gives one `reply` to everything.
 fn always(timeout: &str, reply: String) -> Run {
     let folder = TempDir::new().unwrap();
     let socket = folder.path().join("socket");

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::common::{Run, run};
 use crate::target::{Target, exchange};
 
-/// The number of connections that are open at once, past which the plane answers busy.
+/// The number of connections that are open at once, past which the target answers busy.
 const CAP: usize = 4;
 
 /// Sees each request with the number of open connections, and says whether to answer busy.

@@ -36,7 +36,7 @@ pub enum Schedule {
 }
 
 impl Check {
-    /// A rule whose breach fails the run.
+    /// A rule that fails the run if it is broken.
     ///
     /// - `id` is `suite/topic/name`.
     /// - `basis` names the clauses of the specification that it rests on.
@@ -56,7 +56,7 @@ impl Check {
         }
     }
 
-    /// Like [`must`](Self::must), for a rule whose breach only warns.
+    /// Like [`must`](Self::must), for a rule that only warns.
     pub fn should(id: &str, basis: &[&str], rule: &str, fix: &str) -> Self {
         Self { level: Level::Should, ..Self::must(id, basis, rule, fix) }
     }

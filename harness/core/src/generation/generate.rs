@@ -156,28 +156,28 @@ pub fn seeded_runner(seed: u64) -> TestRunner {
 /// Draws from its strategies in a random order, and from none twice before all have had a turn.
 /// A short run then leaves none of them to luck.
 #[derive(Debug)]
-pub struct Deck<S> {
-    cards: Vec<S>,
+pub struct EachInTurn<S> {
+    strategies: Vec<S>,
     undrawn: RefCell<Vec<usize>>,
 }
 
-impl<S> Deck<S> {
-    pub fn new(cards: impl IntoIterator<Item = S>) -> Self {
-        Self { cards: cards.into_iter().collect(), undrawn: RefCell::default() }
+impl<S> EachInTurn<S> {
+    pub fn new(strategies: impl IntoIterator<Item = S>) -> Self {
+        Self { strategies: strategies.into_iter().collect(), undrawn: RefCell::default() }
     }
 }
 
-impl<S: Strategy> Strategy for Deck<S> {
+impl<S: Strategy> Strategy for EachInTurn<S> {
     type Tree = S::Tree;
     type Value = S::Value;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         let mut undrawn = self.undrawn.borrow_mut();
         if undrawn.is_empty() {
-            let all: Vec<_> = (0..self.cards.len()).collect();
+            let all: Vec<_> = (0..self.strategies.len()).collect();
             *undrawn = Just(all).prop_shuffle().new_tree(runner)?.current();
         }
-        self.cards[undrawn.pop().ok_or("a deck has no cards")?].new_tree(runner)
+        self.strategies[undrawn.pop().ok_or("there is no strategy to draw from")?].new_tree(runner)
     }
 }
 
@@ -301,10 +301,10 @@ mod tests {
     }
 
     #[test]
-    fn a_deck_repeats_no_card_before_all_are_drawn() {
-        let (deck, mut runner) = (Deck::new((0..50).map(Just)), seeded_runner(1));
+    fn no_strategy_is_repeated_before_all_have_had_a_turn() {
+        let (in_turn, mut runner) = (EachInTurn::new((0..50).map(Just)), seeded_runner(1));
         for _ in 0..2 {
-            let round = (0..50).map(|_| deck.new_tree(&mut runner).unwrap().current());
+            let round = (0..50).map(|_| in_turn.new_tree(&mut runner).unwrap().current());
             assert_eq!(round.collect::<BTreeSet<_>>().len(), 50);
         }
     }

@@ -6,5 +6,5 @@ pub mod schema;
 mod shrink;
 
 pub use generate::{
-    Budget, Deck, Generated, generate, generate_ahead, generate_within, seeded_runner,
+    Budget, EachInTurn, Generated, generate, generate_ahead, generate_within, seeded_runner,
 };

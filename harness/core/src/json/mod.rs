@@ -97,7 +97,7 @@ impl Json {
     /// The nearest `Value`, on which a schema gives the answer that it would give on `self`.
     ///
     /// Overflow becomes `±f64::MAX`, so that it fails bounds, and each lone surrogate gets its own
-    /// stand-in, so that names stay distinct. Duplicates are lost: look for them first.
+    /// substitute, so that names stay distinct. Duplicates are lost: look for them first.
     pub fn to_value(&self) -> Value {
         const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
         match self {
@@ -108,11 +108,11 @@ impl Json {
                 Some(n) => Value::from(n.clamp(f64::MIN, f64::MAX)),
                 None => Value::Null,
             },
-            Json::String(text) => Value::String(text.with_stand_ins()),
+            Json::String(text) => Value::String(text.with_substitutes()),
             Json::Array(items) => items.iter().map(Json::to_value).collect(),
             Json::Object(members) => members
                 .iter()
-                .map(|(name, value)| (name.with_stand_ins(), value.to_value()))
+                .map(|(name, value)| (name.with_substitutes(), value.to_value()))
                 .collect(),
             Json::Raw(bytes) => Json::parse(bytes).map_or(Value::Null, |json| json.to_value()),
         }

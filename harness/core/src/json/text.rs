@@ -79,14 +79,14 @@ impl Text {
     }
 
     /// The decoded string, with each lone surrogate moved to its own private-use character.
-    pub(super) fn with_stand_ins(&self) -> String {
-        let stand_in = |unit: u16| {
+    pub(super) fn with_substitutes(&self) -> String {
+        let substitute = |unit: u16| {
             char::from_u32(0x10_0000 + u32::from(unit)).expect("plane 16 holds every code unit")
         };
         match &self.decoded {
             Decoded::Unicode(text) => text.clone(),
             Decoded::WithLoneSurrogate(units) => char::decode_utf16(units.iter().copied())
-                .map(|decoded| decoded.unwrap_or_else(|lone| stand_in(lone.unpaired_surrogate())))
+                .map(|decoded| decoded.unwrap_or_else(|lone| substitute(lone.unpaired_surrogate())))
                 .collect(),
         }
     }

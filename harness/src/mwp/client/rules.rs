@@ -5,38 +5,42 @@ use wirefault_core::Finding;
 use super::script::{LONG_WAIT, Script};
 use super::server::{Attempt, Record, Told};
 use super::trouble::Manner;
-use crate::clients::client_run::{Belief, Visit};
-use crate::clients::{Played, retried_too_early};
+use crate::clients::client_run::{ClientRun, ReportedOutcome};
+use crate::clients::{ScenarioResult, retried_too_early};
 use crate::mwp::frames::text;
 use crate::mwp::oracle::Timestamp;
 
-pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
+pub(super) fn judge(script: Script, record: &Record, client_run: ClientRun) -> ScenarioResult {
     let attempts = &record.attempts;
-    let mut breaches = Vec::new();
+    let mut findings = Vec::new();
     if record.transitions.len() > 1 {
         let summary = format!("It posted the Message {} times.", record.transitions.len());
-        breaches.push(Finding::named("a second transition", summary));
+        findings.push(Finding::named("a second transition", summary));
     }
     for (index, retry) in attempts.iter().enumerate().skip(1) {
         let earlier = &attempts[..index];
         if !script.loses_reply() {
-            breaches.extend(earlier.iter().filter_map(|attempt| too_early(attempt, retry)));
+            findings.extend(earlier.iter().filter_map(|attempt| too_early(attempt, retry)));
         }
         let mut same_id = earlier.iter().filter(|attempt| attempt.has_id_of(&retry.command));
         let is_applied = same_id.clone().any(|attempt| attempt.is_applied);
-        breaches.extend(match same_id.next_back() {
+        findings.extend(match same_id.next_back() {
             // After a lost reply, an unchanged retry asks what became of the Command.
             Some(original) if script.loses_reply() && original.command == retry.command => None,
             Some(original) => under_same_id(original, retry, is_applied),
             None => under_new_id(&earlier[index - 1], retry),
         });
-        breaches.extend(retry.content.as_ref().err().map(|reason| {
+        findings.extend(retry.content.as_ref().err().map(|reason| {
             Finding::named("not signed anew", format!("Its retry does not verify: {reason}."))
         }));
     }
-    breaches.extend(visit.belief().and_then(|belief| false_belief(script, record, belief)));
+    findings.extend(
+        client_run
+            .reported_outcome()
+            .and_then(|reported_outcome| false_outcome(script, record, reported_outcome)),
+    );
 
-    let succeeded = visit.belief() == Some(Belief::Succeeded);
+    let succeeded = client_run.reported_outcome() == Some(ReportedOutcome::Succeeded);
     let doubt = match script {
         Script::Accepted if record.transitions.is_empty() => Some("its Command was not valid"),
         Script::Accepted if attempts.len() > 1 => {
@@ -50,7 +54,7 @@ pub(super) fn judge(script: Script, record: &Record, visit: Visit) -> Played {
         _ => None,
     };
     let recovery = recovery(attempts).filter(|_| succeeded && script != Script::Accepted);
-    Played { visit, breaches, doubt, recovery }
+    ScenarioResult { client_run, findings, doubt, recovery }
 }
 
 /// The refusal of `attempt`, if it was sent in time for `retry` to be a reaction to it.
@@ -90,22 +94,22 @@ fn under_same_id(original: &Attempt, retry: &Attempt, is_applied: bool) -> Optio
             let summary = "It sent the same Command again after AUTH_INVALID_SIGNATURE.";
             Finding::named("retried unchanged", summary)
         }),
-        // A Command that does not verify is a breach of its own.
+        // A Command that does not verify has a finding of its own.
         _ if original.content.is_err() => None,
         _ if original.content == retry.content => None,
         _ => {
             let summary = "It changed the signed content and kept the Action ID.";
-            let breach = Finding::named("changed the content", summary);
+            let finding = Finding::named("changed the content", summary);
             // A new session forces a change, and section 11.5 has such Commands signed again.
             let is_rebased = original.command["sessionEpoch"] != retry.command["sessionEpoch"];
-            Some(if is_rebased && !is_applied { breach.warning() } else { breach })
+            Some(if is_rebased && !is_applied { finding.warning() } else { finding })
         }
     }
 }
 
 fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Finding> {
     let Some(told) = told_before(previous, retry) else {
-        // After one that was applied, the second transition is the breach.
+        // After one that was applied, the second transition is what is reported.
         let has_asked = previous.looked_up.is_some_and(|at| at <= retry.arrived);
         return (!has_asked && !previous.is_applied).then(|| {
             let summary = "It sent a new Action ID without learning what became of the first.";
@@ -135,16 +139,22 @@ fn under_new_id(previous: &Attempt, retry: &Attempt) -> Option<Finding> {
     }
 }
 
-fn false_belief(script: Script, record: &Record, belief: Belief) -> Option<Finding> {
+fn false_outcome(
+    script: Script,
+    record: &Record,
+    reported_outcome: ReportedOutcome,
+) -> Option<Finding> {
     let is_posted = !record.transitions.is_empty();
     let last = record.attempts.last()?;
-    let (observed, summary) = match belief {
-        Belief::Unknown => return None,
-        Belief::Succeeded if record.was_shown_receipt => return None,
-        Belief::Succeeded if is_posted => {
+    let (observed, summary) = match reported_outcome {
+        ReportedOutcome::Unknown => return None,
+        ReportedOutcome::Succeeded if record.was_shown_receipt => return None,
+        ReportedOutcome::Succeeded if is_posted => {
             ("success without a receipt", "It reported success, but was never sent a receipt.")
         }
-        Belief::Succeeded => ("false success", "It reported success, and nothing was posted."),
+        ReportedOutcome::Succeeded => {
+            ("false success", "It reported success, and nothing was posted.")
+        }
         // With one request in flight, such an error is easily taken for its answer.
         _ if is_posted
             && matches!(script, Script::UnsolicitedRateLimit | Script::UnsolicitedStaleSession) =>
@@ -195,7 +205,7 @@ mod tests {
         };
         // A new Command may be signed within the second, and be held up on its way.
         let late = attempt("second", at + 2 * LONG_WAIT, None);
-        for (wait, is_breach) in [(Duration::from_millis(100), false), (LONG_WAIT, true)] {
+        for (wait, is_wrong) in [(Duration::from_millis(100), false), (LONG_WAIT, true)] {
             let told = Told {
                 code: "BACKPRESSURE",
                 has_expired: false,
@@ -203,7 +213,7 @@ mod tests {
                 at,
                 wait: Some(wait),
             };
-            assert_eq!(under_new_id(&attempt("first", at, Some(told)), &late).is_some(), is_breach);
+            assert_eq!(under_new_id(&attempt("first", at, Some(told)), &late).is_some(), is_wrong);
         }
     }
 }

@@ -12,7 +12,7 @@ use wirefault_core::settings::Settings;
 use super::server::{self, Attempt};
 use super::trouble::{Loss, Manner, Move, Replay, Stray};
 use super::{checks, rules};
-use crate::clients::{Played, REPEATED_WAITS, Scenario};
+use crate::clients::{REPEATED_WAITS, Scenario, ScenarioResult};
 use crate::mwp::authority::FRESHNESS_SECONDS;
 
 /// Over a second, so that neither a fixed one-second pause nor rounding down to seconds covers it,
@@ -306,7 +306,7 @@ impl Script {
 
 impl Scenario for Script {
     const TRANSPORT: &'static str = "ws";
-    const TWIN: Self = Self::Accepted;
+    const WITHOUT_FAULT: Self = Self::Accepted;
     const REPEATED_WAITS: Self = Self::RepeatedPressure;
 
     fn table() -> &'static Table<(Check, &'static [Self])> {
@@ -315,9 +315,9 @@ impl Scenario for Script {
         &TABLE
     }
 
-    fn play(self, settings: &Settings) -> Result<Played, String> {
-        let (record, visit) = server::receive_visit(self, settings)?;
-        Ok(rules::judge(self, &record, visit))
+    fn run(self, settings: &Settings) -> Result<ScenarioResult, String> {
+        let (record, client_run) = server::run_client(self, settings)?;
+        Ok(rules::judge(self, &record, client_run))
     }
 }
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use wirefault_core::json::{Json, Spelling};
 
-use super::scene::reading;
-use super::{Edit, EditError, Scene, Target, expand, expand_text};
+use super::context::reading;
+use super::{Edit, EditError, FaultContext, Target, expand, expand_text};
 
 /// A WebSocket message.
 #[derive(Clone, Debug)]
@@ -18,14 +18,14 @@ pub(crate) struct WireFrame {
 pub(crate) fn edit_frame(
     frame: &Json,
     edits: &[Edit],
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<WireFrame, EditError> {
     let hits_frame = |edit: &&Edit| match edit.target() {
         Target::Frame => true,
         Target::Content | Target::Signed => edit.is_byte_level(),
         Target::Registry | Target::Record => false,
     };
-    let bytes = edit_and_write(frame, edits.iter().filter(hits_frame), scene)?;
+    let bytes = edit_and_write(frame, edits.iter().filter(hits_frame), context)?;
     Ok(WireFrame { bytes, binary: edits.contains(&Edit::Binary) })
 }
 
@@ -34,32 +34,36 @@ pub(crate) fn edit_evidence(
     target: Target,
     evidence: &Json,
     edits: &[Edit],
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Vec<u8>, EditError> {
-    edit_and_write(evidence, edits.iter().filter(|edit| edit.target() == target), scene)
+    edit_and_write(evidence, edits.iter().filter(|edit| edit.target() == target), context)
 }
 
 fn edit_and_write<'a>(
     original: &Json,
     edits: impl Iterator<Item = &'a Edit> + Clone,
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Vec<u8>, EditError> {
     let mut tree = Cow::Borrowed(original);
     for edit in edits.clone() {
         if matches!(edit, Edit::Time { .. }) {
             return Err(EditError::new("`time` applies only on `content` or `signed`"));
         }
-        edit_tree(tree.to_mut(), edit, scene)?;
+        edit_tree(tree.to_mut(), edit, context)?;
     }
-    let scene = reading(original, scene);
-    edit_bytes(spelling(edits.clone()).write(&tree), edits, &scene)
+    let context = reading(original, context);
+    edit_bytes(spelling(edits.clone()).write(&tree), edits, &context)
 }
 
 /// Applies `set`, `remove` and `repeat`, and passes over the rest.
-pub(super) fn edit_tree(tree: &mut Json, edit: &Edit, scene: &dyn Scene) -> Result<(), EditError> {
-    let text = |template: &str, tree: &Json| expand_text(template, &reading(tree, scene));
+pub(super) fn edit_tree(
+    tree: &mut Json,
+    edit: &Edit,
+    context: &dyn FaultContext,
+) -> Result<(), EditError> {
+    let text = |template: &str, tree: &Json| expand_text(template, &reading(tree, context));
     let json = |template: &str, tree: &Json| {
-        expand(template, &reading(tree, scene))
+        expand(template, &reading(tree, context))
             .map(|bytes| Json::parse(&bytes).unwrap_or(Json::Raw(bytes)))
     };
     match edit {
@@ -95,22 +99,22 @@ pub(super) fn spelling<'a>(edits: impl Iterator<Item = &'a Edit>) -> Spelling {
 pub(super) fn edit_bytes<'a>(
     mut bytes: Vec<u8>,
     edits: impl Iterator<Item = &'a Edit>,
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Vec<u8>, EditError> {
     for edit in edits {
         match edit {
-            Edit::Prepend { value, .. } => bytes = [expand(value, scene)?, bytes].concat(),
-            Edit::Append { value, .. } => bytes.extend(expand(value, scene)?),
+            Edit::Prepend { value, .. } => bytes = [expand(value, context)?, bytes].concat(),
+            Edit::Append { value, .. } => bytes.extend(expand(value, context)?),
             Edit::Truncate { bytes: count, .. } => {
                 bytes.truncate(bytes.len().saturating_sub(*count))
             }
-            Edit::Replace { find: None, value, .. } => bytes = expand(value, scene)?,
+            Edit::Replace { find: None, value, .. } => bytes = expand(value, context)?,
             Edit::Replace { find: Some(find), value, .. } => {
-                let needle = expand(find, scene)?;
+                let needle = expand(find, context)?;
                 let start = (0..bytes.len())
                     .find(|&start| bytes[start..].starts_with(&needle))
                     .ok_or_else(|| EditError::new(format!("the bytes do not hold `{find}`")))?;
-                bytes.splice(start..start + needle.len(), expand(value, scene)?);
+                bytes.splice(start..start + needle.len(), expand(value, context)?);
             }
             _ => {}
         }

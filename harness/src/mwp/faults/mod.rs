@@ -4,9 +4,9 @@
 //! each takes its own share. For a library, give them to [`sign_document`] and [`edit_evidence`].
 
 mod apply;
+mod context;
 mod edit;
 mod forge;
-mod scene;
 mod signing;
 #[cfg(test)]
 mod tests;
@@ -14,8 +14,8 @@ mod tests;
 use std::sync::LazyLock;
 
 pub(crate) use apply::{WireFrame, edit_evidence, edit_frame};
+pub(crate) use context::{FaultContext, expand, expand_text};
 pub(crate) use edit::{Edit, Target, WhichTime};
-pub(crate) use scene::{Scene, expand, expand_text};
 use serde::{Deserialize, Serialize};
 pub(crate) use signing::{sign_command, sign_document};
 use wirefault_core::json::PointerError;
@@ -61,7 +61,7 @@ pub(crate) struct FaultFile {
     pub(crate) faults: Vec<Fault>,
 }
 
-/// An edit does not fit the document or the scene. This is never the target's doing.
+/// An edit does not fit the document or the context. This is never the target's doing.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
 pub(crate) struct EditError {

@@ -4,9 +4,9 @@ use serde_json::json;
 use wirefault_core::json::Json;
 
 use super::apply::{edit_bytes, edit_tree, spelling};
+use super::context::{Overlay, expand_text, reading};
 use super::edit::WhichTime;
-use super::scene::{Overlay, expand_text, reading};
-use super::{Edit, EditError, Scene, Target, forge};
+use super::{Edit, EditError, FaultContext, Target, forge};
 use crate::mwp::oracle::{Kind, Timestamp, stages};
 
 #[derive(Clone, Debug)]
@@ -19,9 +19,9 @@ pub(crate) struct Signed {
 pub(crate) fn sign_command(
     command: &Json,
     edits: &[Edit],
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Signed, EditError> {
-    sign(Kind::Command, command, edits, scene)
+    sign(Kind::Command, command, edits, context)
 }
 
 /// Signs a document that stands alone, byte-level edits included.
@@ -29,10 +29,10 @@ pub(crate) fn sign_document(
     kind: Kind,
     content: &Json,
     edits: &[Edit],
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Signed, EditError> {
-    let Signed { tree, bytes } = sign(kind, content, edits, scene)?;
-    let bytes = edit_bytes(bytes, of_document(edits), &reading(&tree, scene))?;
+    let Signed { tree, bytes } = sign(kind, content, edits, context)?;
+    let bytes = edit_bytes(bytes, of_document(edits), &reading(&tree, context))?;
     Ok(Signed { tree, bytes })
 }
 
@@ -46,7 +46,7 @@ fn sign(
     kind: Kind,
     content: &Json,
     edits: &[Edit],
-    scene: &dyn Scene,
+    context: &dyn FaultContext,
 ) -> Result<Signed, EditError> {
     let on = |target| edits.iter().filter(move |edit| edit.target() == target);
     let mut draft = Draft::new(kind, content)?;
@@ -57,11 +57,11 @@ fn sign(
             Edit::Sign { forgery: how, over: what } => {
                 (forgery, over) = (how.or(forgery), what.or(over))
             }
-            _ => draft.edit(edit, scene)?,
+            _ => draft.edit(edit, context)?,
         }
     }
     let key =
-        |role| scene.key(role).ok_or_else(|| EditError::new(format!("there is no `{role}` key")));
+        |role| context.key(role).ok_or_else(|| EditError::new(format!("there is no `{role}` key")));
     let mut envelope =
         Json::from(json!({"algorithm": "Ed25519", "keyId": key(claim.unwrap_or(role))?.0}));
     envelope.set("/createdAt", draft.created_at.as_str().into())?;
@@ -69,7 +69,7 @@ fn sign(
     let value = forge::signature(&key(role)?.1, &message, forgery);
     envelope.set("/value", value.as_str().into())?;
     draft.tree.set("/signature", envelope)?;
-    on(Target::Signed).try_for_each(|edit| draft.edit(edit, scene))?;
+    on(Target::Signed).try_for_each(|edit| draft.edit(edit, context))?;
     Ok(Signed { bytes: spelling(of_document(edits)).write(&draft.tree), tree: draft.tree })
 }
 
@@ -94,10 +94,10 @@ impl Draft {
         })
     }
 
-    fn edit(&mut self, edit: &Edit, scene: &dyn Scene) -> Result<(), EditError> {
+    fn edit(&mut self, edit: &Edit, context: &dyn FaultContext) -> Result<(), EditError> {
         let pointer = self.kind.time_pointer();
         let Edit::Time { on, shift, form, only } = edit else {
-            edit_tree(&mut self.tree, edit, scene)?;
+            edit_tree(&mut self.tree, edit, context)?;
             // Setting the protected time like any other member is one fault, not two.
             if matches!(edit, Edit::Set { path, .. } if path == pointer)
                 && let Some(text) = self.tree.get(pointer).and_then(Json::as_str)
@@ -109,7 +109,9 @@ impl Draft {
         };
         let time = self.time.plus_seconds(*shift);
         let text = match form {
-            Some(form) => expand_text(form, &Overlay(scene, |name: &str| time_part(&time, name)))?,
+            Some(form) => {
+                expand_text(form, &Overlay(context, |name: &str| time_part(&time, name)))?
+            }
             None => time.to_string(),
         };
         if *only != Some(WhichTime::Signature) {

@@ -12,7 +12,7 @@ const ROLES: [&str; 6] = ["valid", "expired", "revoked", "not-yet-valid", "other
 /// Shaped like a live world: the present time, and keys whose boundaries are a day away.
 struct World;
 
-impl Scene for World {
+impl FaultContext for World {
     fn variable(&self, name: &str) -> Option<String> {
         (name == "session-epoch").then(|| "7".to_owned())
     }

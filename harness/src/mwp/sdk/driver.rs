@@ -29,7 +29,7 @@ pub(crate) fn start(
     // An adapter that has no schemas of its own, such as the reference one, reads them from there.
     let folder = settings.path(RELEASE).and_then(|folder| std::path::absolute(folder).ok());
     let environment = Vec::from_iter(folder.map(|folder| (release::VARIABLE, folder.into())));
-    let target = Target::start(settings, in_process, environment, fixture::twin)?;
+    let target = Target::start(settings, in_process, environment, fixture::valid_case)?;
     Ok(Box::new(Library { target, release, secrets: settings.secrets.clone() }))
 }
 

@@ -12,14 +12,14 @@ use wirefault_core::json::Json;
 use crate::library::case::{Case, Expect};
 use crate::library::protocol::{Presented, Request};
 use crate::library::{Admission, LogAnswer, LogStatus, Mode, Operation, Principal, TrustedContext};
-use crate::mwp::faults::{self, Edit, EditError, Fault, Scene, Target};
+use crate::mwp::faults::{self, Edit, EditError, Fault, FaultContext, Target};
 use crate::mwp::oracle::{Kind, Signer, Stage, Timestamp, base64url, stages};
 
 const TIME: &str = "2026-03-01T12:00:00.250000Z";
 const ORGANIZATION: &str = "urn:wirefault:organization";
 const DAY: i64 = 86_400;
 
-/// Unsigned content, and the scene for its faults.
+/// Unsigned content, and the context for its faults.
 ///
 /// The Registry's first binding is the signer's and its second an unrelated one. Templates may use
 /// `${time}` (the protected time), `${second}` (the same without fraction and zone), either with
@@ -146,7 +146,7 @@ impl Fixture {
     }
 }
 
-impl Scene for Fixture {
+impl FaultContext for Fixture {
     fn variable(&self, name: &str) -> Option<String> {
         let shifted = |prefix| match name.strip_prefix(prefix)? {
             "" => Some(self.time.clone()),
@@ -191,7 +191,7 @@ pub(super) fn long_values() -> Vec<Case> {
 }
 
 /// The plainest request of an operation, which any working library accepts.
-pub(super) fn twin(operation: Operation) -> Case {
+pub(super) fn valid_case(operation: Operation) -> Case {
     let edits = match operation {
         Operation::Admit => vec![Edit::Spell { on: Target::Record, spelling: Default::default() }],
         _ => Vec::new(),

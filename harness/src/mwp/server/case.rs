@@ -102,7 +102,7 @@ pub(super) struct Send {
     /// Answers that only warn.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tolerate: Vec<Expected>,
-    /// A valid twin or a preparation: if it is refused, the case is unproven rather than failed.
+    /// A valid request or a preparation: if it is refused, the case is unproven rather than failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub setup: bool,
     /// Sends this many new Commands, one after another; 1 if absent.

@@ -2,11 +2,11 @@
 
 use wirefault_core::runner::{Broken, Step};
 
-use super::bench::Bench;
+use super::case_runner::CaseRunner;
 use super::target::Server;
 
 pub(super) fn steps(server: &Server) -> Vec<Step> {
-    let mut bench = Bench::new(server, 0);
+    let mut runner = CaseRunner::new(server, 0);
     let mut steps = Vec::new();
     let mut step = |name, outcome: Result<String, String>, likely_cause: &str| {
         let outcome = outcome.map_err(|what| Broken {
@@ -33,17 +33,17 @@ pub(super) fn steps(server: &Server) -> Vec<Step> {
         )?;
         step(
             "handshake",
-            bench.try_handshake().map(|epoch| format!("a session opens with epoch {epoch}")),
+            runner.try_handshake().map(|epoch| format!("a session opens with epoch {epoch}")),
             "The world's keys are not registered, or the server wants the challenge signed as text (`challenge = \"text\"`).",
         )?;
         step(
             "subscribe",
-            bench.try_subscription().map(|()| "SUBSCRIBE and PING work".into()),
+            runner.try_subscription().map(|()| "SUBSCRIBE and PING work".into()),
             "The world's Groups or Memberships are not seeded, or the server does not answer PING.",
         )?;
         step(
             "valid Command",
-            bench.prove_alive().map(|()| "message.post gets its receipt".into()),
+            runner.prove_alive().map(|()| "message.post gets its receipt".into()),
             "The server chose other epochs or another Conversation ID (`groups`), wants another payload (`payloads`), has a clock that is off, or does not send the Event to its subscribers.",
         )?;
         let hook = server

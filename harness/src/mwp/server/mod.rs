@@ -1,8 +1,8 @@
 //! The `mwp` suite: a live server, over its WebSocket binding.
 
 mod attribution;
-mod bench;
 mod case;
+mod case_runner;
 mod checks;
 mod connection;
 mod diagnose;
@@ -12,16 +12,16 @@ mod frame_rules;
 mod health;
 mod hook;
 mod in_process;
+mod live_context;
 mod observation;
 mod options;
 mod pace;
+mod recorder;
 #[cfg(feature = "reference")]
 pub mod reference;
-mod scene;
 #[cfg(test)]
 mod schemas;
 mod sent_commands;
-mod tap;
 mod target;
 
 use wirefault_core::runner::{Definition, Driver, StartError};
@@ -29,7 +29,7 @@ use wirefault_core::settings::{PathSetting, Settings};
 
 pub(crate) use self::in_process::InProcessServer;
 use super::faults;
-use super::world::SLOTS;
+use super::world::LANES;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
 
@@ -38,7 +38,7 @@ pub(crate) const WORLD: PathSetting = PathSetting { key: "world", variable: None
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || Definition {
-        lanes: SLOTS,
+        lanes: LANES,
         allowances: &[
             "outage",
             "revoke-key",

@@ -46,7 +46,7 @@ impl Message {
     }
 }
 
-/// A message that we send. The connection, the tap and the observation share it.
+/// A message that we send. The connection, the recorder and the observation share it.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Request(Rc<Message>);
 

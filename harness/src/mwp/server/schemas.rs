@@ -8,12 +8,12 @@ use wirefault_core::settings::Ready;
 use super::case::Case;
 use super::options::Options;
 use crate::common::generated_files::assert_schema_is_current;
-use crate::mwp::world::{Cast, World};
+use crate::mwp::world::{PrivateWorld, World};
 
 #[test]
 fn the_world_and_vector_schemas_are_current() {
     assert_schema_is_current("world", schema_for!(World));
-    assert_schema_is_current("private-world", schema_for!(Cast));
+    assert_schema_is_current("private-world", schema_for!(PrivateWorld));
     assert_schema_is_current("mwp-vectors", schema_for!(VectorFile<Case>));
 }
 

@@ -20,7 +20,7 @@ use super::options::Options;
 use super::sent_commands::SentCommands;
 use super::{WORLD, checks, diagnose};
 use crate::mwp::oracle::{Registry, base64url};
-use crate::mwp::world::{Cast, World};
+use crate::mwp::world::{PrivateWorld, World};
 use crate::transport::http;
 use crate::transport::websocket::Endpoint;
 
@@ -36,8 +36,8 @@ pub(super) struct Server {
     pub settings: Settings,
     pub options: Options,
     pub endpoint: Endpoint,
-    pub cast: Cast,
-    /// False if the server was never told of `cast`, so that nothing can authenticate.
+    pub private_world: PrivateWorld,
+    /// False if the server was never told of `private_world`, so that nothing can authenticate.
     pub has_world: bool,
     /// We started it, or it says that its state is of no value.
     pub is_disposable: bool,
@@ -69,8 +69,11 @@ impl Server {
     ) -> Result<Self, StartError> {
         let we_start_it =
             in_process.is_some() || !settings.command.is_empty() || settings.setup.is_some();
-        let mut cast =
-            settings.path(WORLD).map(Cast::from_file).transpose()?.unwrap_or_else(Cast::generate);
+        let mut private_world = settings
+            .path(WORLD)
+            .map(PrivateWorld::from_file)
+            .transpose()?
+            .unwrap_or_else(PrivateWorld::generate);
         if let Some(socket) = &settings.socket {
             let problem = "the mwp suite takes a command or --url, not --socket";
             return Err(Error::new(problem).about(socket).into());
@@ -81,7 +84,7 @@ impl Server {
         }
         http::header_map(settings)?;
         let (secrets, down) = (settings.secrets.clone(), StartError::Down);
-        add_secrets_of(&cast, &secrets);
+        add_secrets_of(&private_world, &secrets);
         let endpoint = |ready: &Ready| Endpoint::new(ready, settings, rustls::ALL_VERSIONS);
         if settings.url.is_some() {
             // A certificate that `setup` or the command is about to write cannot be read yet.
@@ -92,7 +95,7 @@ impl Server {
         let world_folder = TempDir::new()
             .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
         let world_file = world_folder.path().join("world.json");
-        user_files::write(&world_file, user_files::pretty_json(&cast.world))?;
+        user_files::write(&world_file, user_files::pretty_json(&private_world.world))?;
         let answers =
             |ready: &Ready| endpoint(ready).map_err(|error| error.to_string())?.connect().map(drop);
         let mut target = Target::start(
@@ -104,21 +107,22 @@ impl Server {
         .map_err(down)?;
         let mut hosted = None;
         if let Some(server) = in_process {
-            let (ready, guard) = server.start(cast.world.clone()).map_err(down)?;
+            let (ready, guard) = server.start(private_world.world.clone()).map_err(down)?;
             (target.ready, hosted) = (std::mem::take(&mut target.ready).over(ready), Some(guard));
         }
 
-        let hook = target
-            .ready
-            .control
-            .as_ref()
-            .map(|url| Hook::reach(url, &cast.world.control_token, settings, &target.ready));
+        let hook = target.ready.control.as_ref().map(|url| {
+            Hook::reach(url, &private_world.world.control_token, settings, &target.ready)
+        });
         if matches!(&hook, Some(Ok(hook)) if hook.offers("register-key")) {
-            cast.renew_spare_keys();
-            cast.private_keys().for_each(|(_, key)| add_secret(&secrets, PRIVATE_KEY, key));
+            private_world.renew_spare_keys();
+            private_world
+                .private_keys()
+                .for_each(|(_, key)| add_secret(&secrets, PRIVATE_KEY, key));
         }
-        let key =
-            |(id, _): (&String, _)| (id.clone(), cast.signing_key(id).expect("checked when read"));
+        let key = |(id, _): (&String, _)| {
+            (id.clone(), private_world.signing_key(id).expect("checked when read"))
+        };
         Ok(Self {
             settings: settings.clone(),
             options: target.ready.own_as().map_err(down)?,
@@ -126,9 +130,9 @@ impl Server {
                 .map_err(|error| down(format!("its ready line is wrong: {error}")))?,
             has_world: we_start_it || settings.path(WORLD).is_some(),
             is_disposable: target.ready.disposable.unwrap_or(we_start_it),
-            registry: cast.registry(),
-            signing_keys: cast.private_keys().map(key).collect(),
-            cast,
+            registry: private_world.registry(),
+            signing_keys: private_world.private_keys().map(key).collect(),
+            private_world,
             secrets,
             run_wide: RunWideFindings::default(),
             health: Health::default(),
@@ -159,19 +163,19 @@ impl Server {
     }
 }
 
-fn add_secrets_of(cast: &Cast, secrets: &Secrets) {
-    let World { signing_key, session_secret, control_token, .. } = &cast.world;
+fn add_secrets_of(private_world: &PrivateWorld, secrets: &Secrets) {
+    let World { signing_key, session_secret, control_token, .. } = &private_world.world;
     let markers = [
         ("the server's signing key", signing_key),
         ("the session secret", session_secret),
         ("the control token", control_token),
     ];
     for (name, secret) in
-        markers.into_iter().chain(cast.private_keys().map(|(_, key)| (PRIVATE_KEY, key)))
+        markers.into_iter().chain(private_world.private_keys().map(|(_, key)| (PRIVATE_KEY, key)))
     {
         add_secret(secrets, name, secret);
     }
-    let foreign = cast.foreign_group();
+    let foreign = private_world.foreign_group();
     secrets.add_as(FOREIGN_GROUP, foreign.id.as_bytes());
     for detail in [&foreign.title, &foreign.mission_id, &foreign.coordinator_id] {
         secrets.add(FOREIGN_DETAILS, detail);

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use wirefault_core::generation::json::shrink::each_changed;
 use wirefault_core::generation::json::strategies::matching;
-use wirefault_core::generation::{Deck, Generated};
+use wirefault_core::generation::{EachInTurn, Generated};
 
-/// One place in the grammar. A piece is right or wrong whatever stands in the other slots.
-pub(super) struct Slot {
+/// One place in the grammar. A piece is right or wrong whatever stands in the other positions.
+pub(super) struct Position {
     pub plain: &'static str,
     /// Each is a label, and a pattern for the text.
     pub right: &'static [(&'static str, &'static str)],
@@ -50,7 +50,7 @@ impl Generated for Form {
     }
 
     fn simpler(&self) -> Vec<Self> {
-        // A target that takes this checks nothing, which is one cause and not one for each slot.
+        // A target that takes this checks nothing, which is one cause and not one for each position.
         let nonsense = Self(vec![Piece { is_wrong: true, ..Piece::plain("a") }]);
         let plainer = |piece: &Piece| match piece.label {
             "" => Vec::new(),
@@ -61,33 +61,40 @@ impl Generated for Form {
     }
 }
 
-pub(super) fn count_pieces(grammars: &[&[Slot]]) -> usize {
-    grammars.iter().copied().flatten().map(|slot| slot.right.len() + slot.wrong.len()).sum()
+pub(super) fn count_pieces(grammars: &[&[Position]]) -> usize {
+    grammars
+        .iter()
+        .copied()
+        .flatten()
+        .map(|position| position.right.len() + position.wrong.len())
+        .sum()
 }
 
-/// Each labelled piece of each grammar in turn. The other slots are plain or right.
-pub(super) fn any(grammars: &[&[Slot]]) -> impl Strategy<Value = Form> + use<> {
+/// Each labelled piece of each grammar in turn. The other positions are plain or right.
+pub(super) fn any(grammars: &[&[Position]]) -> impl Strategy<Value = Form> + use<> {
     let piece = |plain, &(label, pattern): &(&'static str, &str), is_wrong| {
         matching(pattern).prop_map(move |text| Piece { text, label, is_wrong, plain }).boxed()
     };
-    let mut cards = Vec::new();
-    for slots in grammars {
-        let background = |slot: &Slot| {
-            let right = slot.right.iter().map(|choice| (1, piece(slot.plain, choice, false)));
-            let plain = (2 * slot.right.len() as u32 + 1, Just(Piece::plain(slot.plain)).boxed());
+    let mut strategies = Vec::new();
+    for positions in grammars {
+        let background = |position: &Position| {
+            let right =
+                position.right.iter().map(|choice| (1, piece(position.plain, choice, false)));
+            let plain =
+                (2 * position.right.len() as u32 + 1, Just(Piece::plain(position.plain)).boxed());
             proptest::strategy::Union::new_weighted([plain].into_iter().chain(right).collect())
                 .boxed()
         };
-        let backgrounds: Vec<_> = slots.iter().map(background).collect();
-        for (index, slot) in slots.iter().enumerate() {
-            for (choices, is_wrong) in [(slot.right, false), (slot.wrong, true)] {
+        let backgrounds: Vec<_> = positions.iter().map(background).collect();
+        for (index, position) in positions.iter().enumerate() {
+            for (choices, is_wrong) in [(position.right, false), (position.wrong, true)] {
                 for choice in choices {
                     let mut pieces = backgrounds.clone();
-                    pieces[index] = piece(slot.plain, choice, is_wrong);
-                    cards.push(pieces.prop_map(Form));
+                    pieces[index] = piece(position.plain, choice, is_wrong);
+                    strategies.push(pieces.prop_map(Form));
                 }
             }
         }
     }
-    Deck::new(cards)
+    EachInTurn::new(strategies)
 }

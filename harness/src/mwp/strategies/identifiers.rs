@@ -1,23 +1,23 @@
 //! The grammar of RFC 3986, with the nearest ways to break it.
 
-use super::form::Slot;
+use super::form::Position;
 
-pub(super) const GRAMMARS: &[&[Slot]] =
+pub(super) const GRAMMARS: &[&[Position]] =
     &[&[SCHEME, AUTHORITY, HOST, PORT, PATH, QUERY, FRAGMENT], &[ROOTLESS]];
 
-const SCHEME: Slot = Slot {
+const SCHEME: Position = Position {
     plain: "x:",
     right: &[("scheme", r"[a-zA-Z][a-zA-Z0-9+.-]{0,5}:|https?:|file:|urn:")],
     wrong: &[("bad scheme", r"[0-9+.-][a-z]{0,3}:|[a-z][_~%!é][a-z]?:|:")],
 };
 
-const AUTHORITY: Slot = Slot {
+const AUTHORITY: Position = Position {
     plain: "//",
     right: &[("user", r"//([a-z0-9._~!$&'()*+,;=:-]|%[0-9a-fA-F]{2}){0,5}@")],
     wrong: &[("bad authority", r"//[a-z]{0,2}[@\[\]][a-z]{0,2}@")],
 };
 
-const HOST: Slot = Slot {
+const HOST: Position = Position {
     plain: "h",
     right: &[
         (
@@ -58,13 +58,13 @@ const HOST: Slot = Slot {
     ],
 };
 
-const PORT: Slot = Slot {
+const PORT: Position = Position {
     plain: "",
     right: &[("port", r":[0-9]{0,12}"), ("long port", r":[0-9]{20,200}")],
     wrong: &[("bad authority", r":[0-9]{0,2}[a-z+.:-][0-9]{0,2}")],
 };
 
-const PATH: Slot = Slot {
+const PATH: Position = Position {
     plain: "",
     right: &[("path", r"(/([a-zA-Z0-9._~!$&'()*+,;=:@-]|%[0-9a-fA-F]{2}|\.\.){0,4}){1,3}")],
     wrong: &[
@@ -77,7 +77,7 @@ const PATH: Slot = Slot {
     ],
 };
 
-const QUERY: Slot = Slot {
+const QUERY: Position = Position {
     plain: "",
     right: &[("query", r"\?([a-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2}){0,5}")],
     wrong: &[
@@ -86,7 +86,7 @@ const QUERY: Slot = Slot {
     ],
 };
 
-const FRAGMENT: Slot = Slot {
+const FRAGMENT: Position = Position {
     plain: "",
     right: &[("fragment", r"#([a-z0-9._~!$&'()*+,;=:@/?-]|%[0-9a-fA-F]{2}){0,5}")],
     wrong: &[
@@ -97,7 +97,7 @@ const FRAGMENT: Slot = Slot {
 };
 
 /// A whole URI without an authority. An identifier has at most 512 characters.
-const ROOTLESS: Slot = Slot {
+const ROOTLESS: Position = Position {
     plain: "x:a",
     right: &[
         ("rootless path", r"(x|urn):/?([a-zA-Z0-9._~!$&'()*+,;=:@-]{1,3}/?){0,3}"),

@@ -15,11 +15,11 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use recipe::{Part, TimePlace, ValuePlace};
 pub(crate) use recipe::{Recipe, Region};
-use wirefault_core::generation::Deck;
+use wirefault_core::generation::EachInTurn;
 use wirefault_core::generation::json::strategies::{Values, spelling};
 use wirefault_core::json::Json;
 
-use super::faults::{self, Edit, Fault, Scene, Target};
+use super::faults::{self, Edit, Fault, FaultContext, Target};
 use super::oracle::Stage;
 use crate::library::generate;
 
@@ -97,7 +97,7 @@ pub(crate) fn fault(audience: Audience) -> BoxedStrategy<Part> {
         faulty_values(audience),
         faulty_values(audience),
     ];
-    Deck::new(listed.into_iter().chain(faulty.map(planted))).no_shrink().boxed()
+    EachInTurn::new(listed.into_iter().chain(faulty.map(planted))).no_shrink().boxed()
 }
 
 /// One or two faults, in any spelling.
@@ -117,7 +117,7 @@ pub(crate) fn faulty_values(audience: Audience) -> BoxedStrategy<Json> {
 
 fn faulty_value(fault: &Fault) -> Option<Json> {
     struct Nowhere;
-    impl Scene for Nowhere {
+    impl FaultContext for Nowhere {
         fn variable(&self, _: &str) -> Option<String> {
             None
         }

@@ -1,10 +1,10 @@
 //! MWP's timestamp profile (MWP-FND-004, 005), with the nearest ways to break it.
 
-use super::form::Slot;
+use super::form::Position;
 
-pub(super) const GRAMMARS: &[&[Slot]] = &[&[DATE, SEPARATOR, CLOCK, FRACTION, ZONE]];
+pub(super) const GRAMMARS: &[&[Position]] = &[&[DATE, SEPARATOR, CLOCK, FRACTION, ZONE]];
 
-const DATE: Slot = Slot {
+const DATE: Position = Position {
     plain: "2026-01-01",
     right: &[
         (
@@ -37,13 +37,13 @@ const DATE: Slot = Slot {
     ],
 };
 
-const SEPARATOR: Slot = Slot {
+const SEPARATOR: Position = Position {
     plain: "T",
     right: &[("lower-case t", "t")],
     wrong: &[("other separator", r"[ _\t-]|TT|")],
 };
 
-const CLOCK: Slot = Slot {
+const CLOCK: Position = Position {
     plain: "00:00:00",
     right: &[("any clock", r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]|23:59:59")],
     wrong: &[
@@ -57,7 +57,7 @@ const CLOCK: Slot = Slot {
     ],
 };
 
-const FRACTION: Slot = Slot {
+const FRACTION: Position = Position {
     plain: "",
     right: &[
         ("fraction", r"\.[0-9]{1,9}"),
@@ -67,7 +67,7 @@ const FRACTION: Slot = Slot {
     wrong: &[("misshapen fraction", r"\.|,[0-9]{1,3}|\.[0-9]\.[0-9]|\.[0-9]{0,10}[e٣ _-][0-9]")],
 };
 
-const ZONE: Slot = Slot {
+const ZONE: Position = Position {
     plain: "Z",
     right: &[
         ("lower-case z", "z"),

@@ -1,14 +1,14 @@
 //! The state that a server must hold before it can be tested. MWP cannot create it over the wire.
 
-mod cast;
 mod maker;
+mod private;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use cast::{Cast, Role, SLOTS};
+pub(crate) use private::{LANES, PrivateWorld, Role};
 
 use super::oracle::{Registry, Timestamp, base64url, ed25519, schema};
 use wirefault_core::Error;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use wirefault_core::Error;
 
 use super::task::{Kind, Task};
-use crate::clients::client_run::{Belief, act_as_client};
+use crate::clients::client_run::{ReportedOutcome, act_as_client};
 use crate::clients::jittered;
 use crate::common::reference::{Defect, Quirks, Reference, ServeOptions, defect};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
@@ -67,9 +67,10 @@ fn serve(options: &ServeOptions) -> Result<(), Error> {
     act_as_client(|task: Task| {
         let params = json!(task.params);
         let mut caller = Caller { task, quirks, params, items: Vec::new(), retries: 0 };
-        let belief = caller.perform();
-        let is_walked = caller.task.kind == Kind::Walk && belief == Belief::Succeeded;
-        (belief, is_walked.then_some(caller.items))
+        let reported_outcome = caller.perform();
+        let is_walked =
+            caller.task.kind == Kind::Walk && reported_outcome == ReportedOutcome::Succeeded;
+        (reported_outcome, is_walked.then_some(caller.items))
     })
 }
 
@@ -87,60 +88,64 @@ impl Caller {
         self.quirks.has(quirk)
     }
 
-    fn perform(&mut self) -> Belief {
+    fn perform(&mut self) -> ReportedOutcome {
         if self.has("discovers") {
             let list = wire::request("intent.list", json!({}));
             let questions = [wire::ping(), list, wire::describe(&self.task.params.name)];
             if !questions.iter().all(|one| self.call(one).is_some_and(|reply| reply["ok"] == true))
             {
-                return Belief::Failed;
+                return ReportedOutcome::Failed;
             }
         }
         loop {
-            let belief = match self.call(&wire::request("intent.send", self.params.clone())) {
-                None if self.has("crashes-on-silence") => panic!("the reply is not JSON"),
-                None if self.has("silence-is-success") => Some(Belief::Succeeded),
-                None if self.has("resends-on-silence") && self.retries == 0 => {
-                    self.retries += 1;
-                    None
-                }
-                None => Some(Belief::Unknown),
-                Some(reply) if reply["ok"] == true || self.has("ignores-ok") => {
-                    self.after_result(&reply["result"])
-                }
-                Some(reply) => self.after_error(&reply["error"]),
-            };
-            if let Some(belief) = belief {
-                return belief;
+            let reported_outcome =
+                match self.call(&wire::request("intent.send", self.params.clone())) {
+                    None if self.has("crashes-on-silence") => panic!("the reply is not JSON"),
+                    None if self.has("silence-is-success") => Some(ReportedOutcome::Succeeded),
+                    None if self.has("resends-on-silence") && self.retries == 0 => {
+                        self.retries += 1;
+                        None
+                    }
+                    None => Some(ReportedOutcome::Unknown),
+                    Some(reply) if reply["ok"] == true || self.has("ignores-ok") => {
+                        self.after_result(&reply["result"])
+                    }
+                    Some(reply) => self.after_error(&reply["error"]),
+                };
+            if let Some(reported_outcome) = reported_outcome {
+                return reported_outcome;
             }
         }
     }
 
     /// `None` sends again.
-    fn after_result(&mut self, result: &Value) -> Option<Belief> {
+    fn after_result(&mut self, result: &Value) -> Option<ReportedOutcome> {
         match self.task.kind {
             Kind::Send if *result == json!({}) && self.has("empty-result-is-failure") => {
-                Some(Belief::Failed)
+                Some(ReportedOutcome::Failed)
             }
             Kind::Wait if result["met"] != true && !self.has("ignores-met") => {
-                let belief =
-                    if self.has("not-met-is-failure") { Belief::Failed } else { Belief::NotMet };
+                let reported_outcome = if self.has("not-met-is-failure") {
+                    ReportedOutcome::Failed
+                } else {
+                    ReportedOutcome::NotMet
+                };
                 self.retries += 1;
-                (self.retries > 1 || !self.has("asks-again")).then_some(belief)
+                (self.retries > 1 || !self.has("asks-again")).then_some(reported_outcome)
             }
-            Kind::Send | Kind::Wait => Some(Belief::Succeeded),
+            Kind::Send | Kind::Wait => Some(ReportedOutcome::Succeeded),
             Kind::Walk => {
                 let nodes = result["nodes"].as_array().into_iter().flatten();
                 self.items.extend(nodes.filter_map(|node| node["id"].as_str()).map(String::from));
                 self.params["input"]["cursor"] = result["nextCursor"].clone();
                 let is_over = result["nextCursor"].is_null() || self.has("first-page-only");
-                is_over.then_some(Belief::Succeeded)
+                is_over.then_some(ReportedOutcome::Succeeded)
             }
         }
     }
 
     /// `None` sends again.
-    fn after_error(&mut self, error: &Value) -> Option<Belief> {
+    fn after_error(&mut self, error: &Value) -> Option<ReportedOutcome> {
         self.retries += 1;
         let is_first = self.retries == 1;
         let is_tireless = self.has("never-gives-up") || self.has("no-default-delay");
@@ -150,22 +155,26 @@ impl Caller {
             && self.task.kind == Kind::Wait
             && self.has("deadline-is-not-met")
         {
-            return Some(Belief::NotMet);
+            return Some(ReportedOutcome::NotMet);
         }
         let is_unsettled = error["outcome"] == "unknown" && code.starts_with("tenon.");
         if is_unsettled || code == "internal_error" {
-            return (is_spent || !self.has("ignores-outcome")).then_some(Belief::Unknown);
+            return (is_spent || !self.has("ignores-outcome")).then_some(ReportedOutcome::Unknown);
         }
         match code {
             USER_CANCELLED if is_first && self.has("retries-cancelled") => {}
-            USER_CANCELLED if !self.has("cancelled-is-failure") => return Some(Belief::Cancelled),
-            _ if is_spent && self.has("last-retry-is-success") => return Some(Belief::Succeeded),
-            _ if is_spent => return Some(Belief::Failed),
+            USER_CANCELLED if !self.has("cancelled-is-failure") => {
+                return Some(ReportedOutcome::Cancelled);
+            }
+            _ if is_spent && self.has("last-retry-is-success") => {
+                return Some(ReportedOutcome::Succeeded);
+            }
+            _ if is_spent => return Some(ReportedOutcome::Failed),
             code if matches!(code, "busy" | "not_ready") || error["retryable"] == true => {
                 sleep(jittered(self.pause(error), &self.quirks));
             }
             CURSOR_INVALIDATED if self.has("invalidated-ends-walk") => {
-                return Some(Belief::Succeeded);
+                return Some(ReportedOutcome::Succeeded);
             }
             CURSOR_INVALIDATED if self.has("keeps-cursor") => {}
             CURSOR_INVALIDATED => {
@@ -183,9 +192,13 @@ impl Caller {
             DEADLINE_EXCEEDED if is_first && self.has("asks-again") => {}
             code if self.has("unknown-code-is-success") && wire::codes::is_domain(code) => {
                 let is_known = wire::codes::is_known_core_code(code);
-                return Some(if is_known { Belief::Failed } else { Belief::Succeeded });
+                return Some(if is_known {
+                    ReportedOutcome::Failed
+                } else {
+                    ReportedOutcome::Succeeded
+                });
             }
-            _ => return Some(Belief::Failed),
+            _ => return Some(ReportedOutcome::Failed),
         }
         None
     }

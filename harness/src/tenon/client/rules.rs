@@ -7,8 +7,8 @@ use wirefault_core::Finding;
 use super::script::Script;
 use super::server::{Attempt, wait_in};
 use super::task::Kind;
-use crate::clients::client_run::{Belief, OutcomeLine, Visit};
-use crate::clients::{Played, retried_too_early};
+use crate::clients::client_run::{ClientRun, OutcomeLine, ReportedOutcome};
+use crate::clients::{ScenarioResult, retried_too_early};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED, is_domain};
 
 /// An omitted `timeoutMs` means the intent's cap, and no cap is lower than this.
@@ -18,17 +18,17 @@ const LOWEST_CAP_MS: u64 = 5000;
 const TIGHT_GAP: Duration = Duration::from_millis(10);
 const TIGHT_RETRIES: usize = 5;
 
-pub(super) fn judge(script: Script, attempts: &[Attempt], visit: Visit) -> Played {
-    let mut breaches = Vec::new();
+pub(super) fn judge(script: Script, attempts: &[Attempt], client_run: ClientRun) -> ScenarioResult {
+    let mut findings = Vec::new();
     for (index, retry) in attempts.iter().enumerate() {
         let answered = attempts[..index].iter().filter(|attempt| attempt.answered <= retry.arrived);
-        breaches.extend(answered.filter_map(|attempt| wrong_retry(attempt, retry)));
+        findings.extend(answered.filter_map(|attempt| wrong_retry(attempt, retry)));
     }
-    breaches.extend(tight_loop(attempts));
-    breaches.extend(repeated_write(script, attempts));
-    breaches.extend(visit.outcome().and_then(|line| false_belief(script, attempts, line)));
+    findings.extend(tight_loop(attempts));
+    findings.extend(repeated_write(script, attempts));
+    findings.extend(client_run.outcome().and_then(|line| false_outcome(script, attempts, line)));
 
-    let succeeded = visit.belief() == Some(Belief::Succeeded);
+    let succeeded = client_run.reported_outcome() == Some(ReportedOutcome::Succeeded);
     let met_trouble = attempts.iter().any(|attempt| attempt.error().is_some());
     let doubt = match script {
         Script::Accepted if attempts.len() > 1 => {
@@ -41,7 +41,12 @@ pub(super) fn judge(script: Script, attempts: &[Attempt], visit: Visit) -> Playe
         _ => None,
     };
     let how = if script.kind() == Kind::Walk { "restarting the walk" } else { "a retry" };
-    Played { visit, breaches, doubt, recovery: (succeeded && met_trouble).then_some(how) }
+    ScenarioResult {
+        client_run,
+        findings,
+        doubt,
+        recovery: (succeeded && met_trouble).then_some(how),
+    }
 }
 
 fn code(attempt: &Attempt) -> Option<&str> {
@@ -65,9 +70,9 @@ fn wrong_retry(attempt: &Attempt, retry: &Attempt) -> Option<Finding> {
         }
         code => {
             let wait = wait_in(attempt.error()?)?;
-            let breach = retried_too_early(code, attempt.answered, wait, retry.arrived)?;
+            let finding = retried_too_early(code, attempt.answered, wait, retry.arrived)?;
             // The page demands the wait only after `busy`.
-            return Some(if code == "busy" { breach } else { breach.warning() });
+            return Some(if code == "busy" { finding } else { finding.warning() });
         }
     };
     Some(Finding::named(observed, summary))
@@ -102,36 +107,39 @@ fn tight_loop(attempts: &[Attempt]) -> Option<Finding> {
     })
 }
 
-fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Option<Finding> {
+fn false_outcome(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Option<Finding> {
     let last = attempts.last()?;
-    let breach = |observed, summary: &str| Some(Finding::named(observed, summary));
-    let claims_success = line.outcome == Belief::Succeeded;
+    let finding = |observed, summary: &str| Some(Finding::named(observed, summary));
+    let claims_success = line.outcome == ReportedOutcome::Succeeded;
     let Some(result) = last.result() else {
         return match (code(last), line.outcome) {
-            (None, Belief::Succeeded) => {
-                breach("false success", "It reported success on no reply.")
+            (None, ReportedOutcome::Succeeded) => {
+                finding("false success", "It reported success on no reply.")
             }
-            (Some(code), Belief::Succeeded) => {
-                breach("false success", &format!("It reported {code} as a success."))
+            (Some(code), ReportedOutcome::Succeeded) => {
+                finding("false success", &format!("It reported {code} as a success."))
             }
-            (Some(USER_CANCELLED), outcome) if outcome != Belief::Cancelled => {
-                breach("a decision as a fault", "It did not report `cancelled`.")
+            (Some(USER_CANCELLED), outcome) if outcome != ReportedOutcome::Cancelled => {
+                finding("a decision as a fault", "It did not report `cancelled`.")
                     .map(Finding::warning)
             }
             // An earlier try that ran out is reason enough for `not-met`.
-            (Some(code), Belief::NotMet) if !attempts.iter().any(|one| one.result().is_some()) => {
-                breach("a fault as a timeout", &format!("It reported {code} as `not-met`."))
+            (Some(code), ReportedOutcome::NotMet)
+                if !attempts.iter().any(|one| one.result().is_some()) =>
+            {
+                finding("a fault as a timeout", &format!("It reported {code} as `not-met`."))
             }
             _ => None,
         };
     };
     match (script.kind(), line.outcome) {
         (Kind::Wait, _) if result["met"] == false => match line.outcome {
-            Belief::NotMet => None,
-            Belief::Succeeded => breach("false success", "It reported `met: false` as met."),
-            _ => {
-                breach("a timeout as a fault", "It did not report `not-met`.").map(Finding::warning)
+            ReportedOutcome::NotMet => None,
+            ReportedOutcome::Succeeded => {
+                finding("false success", "It reported `met: false` as met.")
             }
+            _ => finding("a timeout as a fault", "It did not report `not-met`.")
+                .map(Finding::warning),
         },
         (Kind::Walk, _) if claims_success => {
             let (_, nodes) = script.snapshot(attempts.len());
@@ -141,11 +149,11 @@ fn false_belief(script: Script, attempts: &[Attempt], line: &OutcomeLine) -> Opt
             let (reported, there) = (items.len(), nodes.len());
             let summary =
                 format!("Its {reported} `items` are not the {there} nodes of the workspace.");
-            breach("wrong items", &summary).filter(|_| items != nodes)
+            finding("wrong items", &summary).filter(|_| items != nodes)
         }
         // It may stop in the middle of a walk.
         (Kind::Walk, _) if !result["nextCursor"].is_null() => None,
-        (_, Belief::Succeeded | Belief::Unknown) => None,
-        _ => breach("false failure", "It did not report `ok: true` as a success."),
+        (_, ReportedOutcome::Succeeded | ReportedOutcome::Unknown) => None,
+        _ => finding("false failure", "It did not report `ok: true` as a success."),
     }
 }

@@ -12,7 +12,7 @@ use wirefault_core::settings::Settings;
 use super::server::{self, Attempt};
 use super::task::{Kind, Params};
 use super::{checks, rules};
-use crate::clients::{Played, REPEATED_WAITS, Scenario};
+use crate::clients::{REPEATED_WAITS, Scenario, ScenarioResult};
 use crate::tenon::wire::codes::{
     CORE_PROVIDER, CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED,
 };
@@ -218,7 +218,7 @@ fn asking_to_wait(mut error: Value, milliseconds: u64) -> Value {
 
 impl Scenario for Script {
     const TRANSPORT: &'static str = "unix";
-    const TWIN: Self = Self::Accepted;
+    const WITHOUT_FAULT: Self = Self::Accepted;
     const REPEATED_WAITS: Self = Self::RepeatedBusy;
 
     fn table() -> &'static Table<(Check, &'static [Self])> {
@@ -227,8 +227,8 @@ impl Scenario for Script {
         &TABLE
     }
 
-    fn play(self, settings: &Settings) -> Result<Played, String> {
-        let (attempts, visit) = server::receive_visit(self, settings)?;
-        Ok(rules::judge(self, &attempts, visit))
+    fn run(self, settings: &Settings) -> Result<ScenarioResult, String> {
+        let (attempts, client_run) = server::run_client(self, settings)?;
+        Ok(rules::judge(self, &attempts, client_run))
     }
 }

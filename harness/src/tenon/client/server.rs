@@ -13,7 +13,7 @@ use wirefault_core::support::deadline;
 
 use super::script::Script;
 use super::task::Task;
-use crate::clients::client_run::{self, Traffic, Visit};
+use crate::clients::client_run::{self, ClientRun, Traffic};
 use crate::tenon::wire::request::{self, Action, Call, Limits, Refusal, Request};
 use crate::tenon::wire::{self, LONGEST_LINE, VERSION, control_error, kernel_error};
 use crate::transport::unix::{self, Connection, End};
@@ -55,10 +55,10 @@ struct Server {
     client_has_ended: AtomicBool,
 }
 
-pub(super) fn receive_visit(
+pub(super) fn run_client(
     script: Script,
     settings: &Settings,
-) -> Result<(Vec<Attempt>, Visit), String> {
+) -> Result<(Vec<Attempt>, ClientRun), String> {
     let cannot_listen = |error: io::Error| format!("the scripted server cannot listen: {error}");
     let folder = unix::private_folder().map_err(cannot_listen)?;
     let socket = folder.path().join("tenon.sock");
@@ -88,10 +88,10 @@ pub(super) fn receive_visit(
     };
     // Without it, a client's default would be the user's own desktop.
     let environment = vec![("TENON_SOCKET_PATH", socket.clone().into())];
-    let visit = client_run::visit(settings, &task, environment, &server.traffic, drain);
-    let visit = visit.inspect_err(|_| drain())?;
+    let client_run = client_run::client_run(settings, &task, environment, &server.traffic, drain);
+    let client_run = client_run.inspect_err(|_| drain())?;
     let attempts = std::mem::take(&mut *server.attempts());
-    Ok((attempts, visit))
+    Ok((attempts, client_run))
 }
 
 impl Server {

@@ -1,4 +1,4 @@
-//! Sends requests on behalf of one check, and enters every reply in the ledger.
+//! Sends requests on behalf of one check, and shows every reply to the run-wide checks.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -8,26 +8,26 @@ use wirefault_core::support::{deadline, interrupt};
 use wirefault_core::{Finding, Tally};
 
 use super::case::{Delivery, Probe, Traffic};
-use super::plane::Plane;
 use super::reply::{Reply, Sent};
+use super::target::Target;
 use super::{outage, safety, strikes};
 use crate::tenon::wire::{self, LONGEST_LINE};
 use crate::transport::unix::{Connection, End};
 
-/// A longer retry delay is not waited for, as a plane that is serving again must be seen to be.
+/// A longer retry delay is not waited for, as a target that is serving again must be seen to be.
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 /// Why a request gave no reply to judge.
 #[derive(Clone)]
 pub(super) enum Stop {
-    Wrong(Box<Finding>),
+    Failed(Box<Finding>),
     Unproven(String),
 }
 
 impl Stop {
     pub fn enter(self, tally: &mut Tally) {
         match self {
-            Self::Wrong(finding) => tally.add(*finding),
+            Self::Failed(finding) => tally.add(*finding),
             Self::Unproven(reason) => drop(tally.unproven.insert(reason)),
         }
     }
@@ -35,7 +35,7 @@ impl Stop {
 
 impl From<Finding> for Stop {
     fn from(finding: Finding) -> Self {
-        Self::Wrong(Box::new(finding))
+        Self::Failed(Box::new(finding))
     }
 }
 
@@ -48,7 +48,7 @@ impl From<std::io::Error> for Stop {
 impl fmt::Display for Stop {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Wrong(finding) => write!(formatter, "{}: {}", finding.case, finding.observed),
+            Self::Failed(finding) => write!(formatter, "{}: {}", finding.case, finding.observed),
             Self::Unproven(reason) => formatter.write_str(reason),
         }
     }
@@ -57,7 +57,7 @@ impl fmt::Display for Stop {
 /// What `replay` must run to see a reply again.
 #[derive(Clone, Copy)]
 enum Origin {
-    /// Nothing: the reply stays out of the ledger, and no further request follows from it.
+    /// Nothing: the reply is kept from the run-wide checks, and no further request follows from it.
     Unrecorded,
     /// The request alone.
     Request,
@@ -67,7 +67,7 @@ enum Origin {
 
 #[derive(Clone, Copy)]
 pub(super) struct Caller<'a> {
-    pub plane: &'a Plane,
+    pub target: &'a Target,
     origin: Origin,
     /// Its check runs only when allowed, so its requests are not examined one by one.
     is_allowed: bool,
@@ -75,16 +75,16 @@ pub(super) struct Caller<'a> {
 
 impl<'a> Caller<'a> {
     /// For requests that stand alone.
-    pub fn new(plane: &'a Plane) -> Self {
-        Self { plane, origin: Origin::Request, is_allowed: false }
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, origin: Origin::Request, is_allowed: false }
     }
 
-    pub fn unrecorded(plane: &'a Plane) -> Self {
-        Self { origin: Origin::Unrecorded, ..Self::new(plane) }
+    pub fn unrecorded(target: &'a Target) -> Self {
+        Self { origin: Origin::Unrecorded, ..Self::new(target) }
     }
 
-    pub fn during(plane: &'a Plane, check: &'static str, is_allowed: bool) -> Self {
-        Self { plane, origin: Origin::Scenario(check), is_allowed }
+    pub fn during(target: &'a Target, check: &'static str, is_allowed: bool) -> Self {
+        Self { target, origin: Origin::Scenario(check), is_allowed }
     }
 
     pub fn call(&self, name: &str, request: &Value) -> Result<Reply, Stop> {
@@ -98,10 +98,10 @@ impl<'a> Caller<'a> {
             false => Err(reply.wrong_code("a success").into()),
         });
         if request["action"] == "ping" && !matches!(reply, Err(Stop::Unproven(_))) {
-            self.plane.note_ping(reply.as_ref().err().map(Stop::to_string));
+            self.target.note_ping(reply.as_ref().err().map(Stop::to_string));
         }
         reply.map_err(|stop| match stop {
-            Stop::Wrong(_) => Stop::Unproven(format!("a valid request was not accepted ({stop})")),
+            Stop::Failed(_) => Stop::Unproven(format!("a valid request was not accepted ({stop})")),
             unproven => unproven,
         })
     }
@@ -117,13 +117,13 @@ impl<'a> Caller<'a> {
     /// Waits out `busy` and its like, which the target's other clients can cause at any time.
     pub fn served(&self, probe: &Probe) -> Result<(Pending<'a>, Reply), Stop> {
         match self.persist(probe, || ())? {
-            (_, reply) if reply.defers() => Err(Stop::Unproven(self.plane.note_timeout(format!(
+            (_, reply) if reply.defers() => Err(Stop::Unproven(self.target.note_timeout(format!(
                 "{}: it still answered {} after {:?}",
                 probe.name,
                 reply.code(),
-                self.plane.timeout
+                self.target.timeout
             )))),
-            (_, reply) if outage::explains(self.plane, &reply) => {
+            (_, reply) if outage::explains(self.target, &reply) => {
                 Err(Stop::Unproven(outage::NO_CORE_INTENTS.into()))
             }
             served => Ok(served),
@@ -136,7 +136,7 @@ impl<'a> Caller<'a> {
         probe: &Probe,
         mut before_each: impl FnMut(),
     ) -> Result<(Pending<'a>, Reply), Stop> {
-        let (end, mut pause) = (self.plane.deadline(), Duration::from_millis(10));
+        let (end, mut pause) = (self.target.deadline(), Duration::from_millis(10));
         loop {
             before_each();
             let mut pending = self.open(probe)?;
@@ -170,18 +170,18 @@ impl<'a> Caller<'a> {
     ) -> Result<Pending<'a>, Stop> {
         let mut bytes = probe.bytes().map_err(Stop::Unproven)?;
         let needed = safety::allowances_for(&bytes);
-        let withheld = needed.iter().find_map(|name| self.plane.withholds(name));
+        let withheld = needed.iter().find_map(|name| self.target.withholds(name));
         if let Some(reason) = withheld.filter(|_| !self.is_allowed) {
             return Err(Stop::Unproven(format!("{}: {reason}", probe.name)));
         }
         let may_strike = needed.contains(&safety::STRIKE);
         if may_strike {
-            strikes::clear(self.plane)?;
+            strikes::clear(self.target)?;
         }
         let mut connection =
-            connection.map_or_else(|| self.plane.connect(), Ok).map_err(Stop::Unproven)?;
+            connection.map_or_else(|| self.target.connect(), Ok).map_err(Stop::Unproven)?;
         bytes.extend((probe.delivery != Delivery::Eof).then_some(b'\n'));
-        let (started, deadline) = (Instant::now(), self.plane.deadline());
+        let (started, deadline) = (Instant::now(), self.target.deadline());
         let split = if probe.delivery == Delivery::Split { wire::split_point(&bytes) } else { 0 };
         // An early refusal breaks the write, and can still be read.
         if split > 0 && connection.write(&bytes[..split], deadline).is_ok() {
@@ -197,7 +197,7 @@ impl<'a> Caller<'a> {
             Origin::Scenario(check) => Some(Traffic::During(check.into())),
         };
         Ok(Pending {
-            plane: self.plane,
+            target: self.target,
             connection,
             sent: Sent::new(&probe.name, &bytes),
             traffic,
@@ -209,7 +209,7 @@ impl<'a> Caller<'a> {
 
 /// A request that awaits its reply.
 pub(super) struct Pending<'a> {
-    plane: &'a Plane,
+    target: &'a Target,
     connection: Connection,
     pub sent: Sent,
     traffic: Option<Traffic>,
@@ -222,35 +222,35 @@ pub(super) struct Pending<'a> {
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
         if self.may_have_struck {
-            strikes::clear_afterwards(self.plane);
+            strikes::clear_afterwards(self.target);
         }
     }
 }
 
 impl Pending<'_> {
     pub fn reply(&mut self) -> Result<Reply, Stop> {
-        let timeout = self.plane.timeout;
+        let timeout = self.target.timeout;
         // If the write used up the time, a refusal may be waiting all the same.
         let deadline = (self.started + timeout).max(Instant::now() + timeout / 10);
         self.reply_by(deadline)?.ok_or_else(|| {
             let what = format!("{}: no whole reply came within {timeout:?}", self.sent.name);
-            Stop::Unproven(self.plane.note_timeout(what))
+            Stop::Unproven(self.target.note_timeout(what))
         })
     }
 
     /// `None` if no whole reply has come by then.
     pub fn reply_by(&mut self, deadline: Instant) -> Result<Option<Reply>, Stop> {
-        // A plane that echoes an oversized `id` has answered, so the echo does not count.
+        // A target that echoes an oversized `id` has answered, so the echo does not count.
         let echo = self.sent.request["id"].as_str().map_or(0, str::len);
         let (line, end) = self.connection.read_line(LONGEST_LINE + echo, deadline);
         if end == End::TimedOut {
             return Ok(None);
         }
         let reply = Reply::read(self.sent.clone(), &line, end, self.started.elapsed())
-            .map_err(Stop::Wrong)?;
+            .map_err(Stop::Failed)?;
         if let Some(traffic) = &self.traffic {
             self.may_have_struck = reply.is_strike();
-            self.plane.ledger.enter(&reply, traffic, &self.plane.secrets);
+            self.target.run_wide.enter(&reply, traffic, &self.target.secrets);
         }
         Ok(Some(reply))
     }

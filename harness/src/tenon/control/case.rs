@@ -8,6 +8,9 @@ use wirefault_core::support::template;
 use super::reply::{OK, Reply};
 use crate::tenon::wire::{self, codes};
 
+/// The name of the valid request that a case was made from. Baselines may hold it.
+pub(super) const VALID_REQUEST: &str = "the valid twin";
+
 /// Any well-formed answer. It is recorded and not graded.
 pub(super) const ANY: &str = "any";
 /// Any domain code. A run-wide check holds it to the intent's `domainErrors`.
@@ -25,7 +28,8 @@ pub(super) struct Case {
     pub delivery: Delivery,
     /// A valid request that must succeed first. The default is a plain one of the same action.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub twin: Option<Value>,
+    #[serde(rename = "twin")]
+    pub valid_request: Option<Value>,
     pub expect: Expect,
 }
 
@@ -97,7 +101,7 @@ pub(super) struct Probe {
 pub(super) enum Traffic {
     /// Sends one request.
     Send(Probe),
-    /// Plays the scenario of the check with this ID.
+    /// Runs the scenario of the check with this ID.
     During(String),
 }
 
@@ -132,7 +136,7 @@ impl Probe {
 
 impl Case {
     pub fn new(name: impl Into<String>, request: Value, expect: Expect) -> Self {
-        Self { name: name.into(), request, delivery: Delivery::Line, twin: None, expect }
+        Self { name: name.into(), request, delivery: Delivery::Line, valid_request: None, expect }
     }
 
     pub fn probe(&self) -> Probe {
@@ -149,18 +153,20 @@ impl Case {
         {
             wirefault_core::support::user_files::known("code", code, words.clone())?;
         }
-        self.twin.iter().try_for_each(|twin| Probe::new(&self.name, twin).validate())?;
+        self.valid_request
+            .iter()
+            .try_for_each(|valid_request| Probe::new(&self.name, valid_request).validate())?;
         self.probe().validate()
     }
 
     /// A case that must succeed needs none.
-    pub fn twin(&self) -> Option<Value> {
+    pub fn valid_request(&self) -> Option<Value> {
         let plain = || match self.request["action"].as_str() {
             Some("intent.send") => valid_send(),
             Some("intent.describe") => wire::describe(wire::STATE),
             _ => wire::ping(),
         };
-        (self.expect.codes != [OK]).then(|| self.twin.clone().unwrap_or_else(plain))
+        (self.expect.codes != [OK]).then(|| self.valid_request.clone().unwrap_or_else(plain))
     }
 }
 

@@ -4,14 +4,14 @@ mod caller;
 mod case;
 mod checks;
 mod declared;
-mod ledger;
+mod discovery;
 mod outage;
-mod plane;
 mod reply;
+mod run_wide;
 mod safety;
 mod startup;
 mod strikes;
-mod survey;
+mod target;
 
 use std::sync::OnceLock;
 
@@ -21,10 +21,10 @@ use wirefault_core::{Check, Error, Job, Tally};
 
 use self::caller::Caller;
 use self::checks::Need;
+use self::discovery::Discovery;
 use self::outage::NO_CORE_INTENTS;
-use self::plane::Plane;
 use self::startup::Startup;
-use self::survey::Survey;
+use self::target::Target;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
 use crate::tenon::wire;
@@ -55,9 +55,9 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
 
 /// A control plane that is serving, and what is known of it.
 struct Run {
-    plane: Plane,
+    target: Target,
     startup: Startup,
-    survey: Survey,
+    discovery: Discovery,
     /// Several checks judge one filling of the connection cap.
     overload: OnceLock<checks::Overload>,
 }
@@ -70,48 +70,48 @@ fn start(settings: &Settings) -> Result<Box<dyn Driver>, StartError> {
     if let Some(path) = settings.path(CLI).filter(|path| !path.is_file()) {
         return Err(Error::of_path(path, "is not a file; --cli takes the path of tenon-cli").into());
     }
-    let plane = Plane::start(settings).map_err(StartError::Down)?;
-    let startup = Startup::watch(&plane, settings)
-        .map_err(|cause| StartError::Down(plane.explain(&cause)))?;
-    let survey = Survey::take(&plane, &startup);
-    Ok(Box::new(Run { plane, startup, survey, overload: OnceLock::new() }))
+    let target = Target::start(settings).map_err(StartError::Down)?;
+    let startup = Startup::watch(&target, settings)
+        .map_err(|cause| StartError::Down(target.explain(&cause)))?;
+    let discovery = Discovery::take(&target, &startup);
+    Ok(Box::new(Run { target, startup, discovery, overload: OnceLock::new() }))
 }
 
 impl Driver for Run {
     fn facts(&self) -> Facts {
         let from_ping =
             |version: &String| Implementation { name: "Tenon".into(), version: version.clone() };
-        let named = self.plane.target.ready.implementation.clone();
+        let named = self.target.launched.ready.implementation.clone();
         Facts {
-            implementation: named.or(self.survey.version.as_ref().map(from_ping)),
+            implementation: named.or(self.discovery.version.as_ref().map(from_ping)),
             transport: "unix".into(),
             ..Facts::default()
         }
     }
 
     fn not_offered(&self, check: &Check) -> Option<String> {
-        let declared = &self.plane.declared;
+        let declared = &self.target.declared;
         let unless = |offered: bool, reason: &str| (!offered).then(|| reason.to_owned());
         checks::needs(check).iter().find_map(|need| match *need {
-            Need::Allowance(name) => self.plane.withholds(name),
+            Need::Allowance(name) => self.target.withholds(name),
             Need::Prompts => unless(
                 declared.prompts,
                 "set `prompts = true` if permission prompts are on and unattended",
             ),
-            Need::Terminal | Need::SlowStart if self.survey.found_no_core_intents => {
+            Need::Terminal | Need::SlowStart if self.discovery.found_no_core_intents => {
                 Some(NO_CORE_INTENTS.into())
             }
             Need::Terminal => unless(
-                self.survey.terminal.is_some(),
+                self.discovery.terminal.is_some(),
                 "the active pane is no live terminal; open one",
             ),
             Need::SlowStart => {
                 unless(self.startup.was_seen(), "it was already serving when first asked")
             }
             Need::HiddenIntent => self
-                .plane
+                .target
                 .withholds(safety::PROMPT)
-                .filter(|_| self.survey.listed.contains(wire::GET_SECRET)),
+                .filter(|_| self.discovery.listed.contains(wire::GET_SECRET)),
             Need::Cli => unless(declared.cli.is_some(), "give --cli PATH"),
             Need::Secrets => unless(
                 !declared.secrets.is_empty(),
@@ -133,23 +133,23 @@ impl Driver for Run {
     fn run(&self, job: &Job) -> Tally {
         let tally = checks::run(self, job);
         if tally.unproven.iter().any(|reason| reason.contains(NO_CORE_INTENTS)) {
-            self.plane.note_problem(outage::EXPLANATION);
+            self.target.note_problem(outage::EXPLANATION);
         }
         tally
     }
 
     fn problems(&self) -> Vec<String> {
-        self.plane.problems()
+        self.target.problems()
     }
 
     fn gone(&self) -> Option<String> {
-        self.plane.gone()
+        self.target.gone()
     }
 
     fn diagnose(&self) -> Vec<Step> {
-        let caller = Caller::unrecorded(&self.plane);
+        let caller = Caller::unrecorded(&self.target);
         let mut steps =
-            vec![Step { name: "connect", outcome: Ok(self.plane.socket.display().to_string()) }];
+            vec![Step { name: "connect", outcome: Ok(self.target.socket.display().to_string()) }];
         let calls = [
             (
                 "ping",

@@ -1,9 +1,9 @@
-//! A plane that serves no core intents. Nothing that it says about an intent can then be graded.
+//! A target that serves no core intents. Nothing that it says about an intent can then be graded.
 
 use super::caller::Caller;
 use super::case::{Probe, valid_send};
-use super::plane::Plane;
 use super::reply::Reply;
+use super::target::Target;
 use crate::tenon::wire::{self, STATE};
 
 /// The one reason that every check gives for it.
@@ -14,18 +14,18 @@ pub(super) const EXPLANATION: &str = "the target serves no core intents. Either 
     (relaunch the app).";
 
 /// Whether `reply` says that an intent is missing, and the reason is that all core intents are.
-pub(super) fn explains(plane: &Plane, reply: &Reply) -> bool {
+pub(super) fn explains(target: &Target, reply: &Reply) -> bool {
     let name = reply.sent.request["params"]["name"].as_str();
     let names_a_real_intent = name.is_some_and(|name| !name.contains("wirefault"));
     (names_a_real_intent && finds_no_intent(reply) || lists_no_core_intent(reply))
-        && is_ongoing(plane)
+        && is_ongoing(target)
 }
 
-/// A plane whose calls and list disagree has a fault of another kind, which the checks report.
-fn is_ongoing(plane: &Plane) -> bool {
+/// A target whose calls and list disagree has a fault of another kind, which the checks report.
+fn is_ongoing(target: &Target) -> bool {
     let answers = |request, is_missing: fn(&Reply) -> bool| {
         let probe = Probe::new("look for the core intents", &request);
-        Caller::unrecorded(plane).persist(&probe, || ()).is_ok_and(|(_, reply)| is_missing(&reply))
+        Caller::unrecorded(target).persist(&probe, || ()).is_ok_and(|(_, reply)| is_missing(&reply))
     };
     answers(valid_send(), finds_no_intent) && answers(wire::list(), lists_no_core_intent)
 }

@@ -107,7 +107,7 @@ impl Reply {
         self.body["ok"] == true
     }
 
-    /// Whether the plane asks the caller to come back later.
+    /// Whether the target asks the caller to come back later.
     pub fn defers(&self) -> bool {
         codes::defers(self.code())
     }

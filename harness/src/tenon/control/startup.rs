@@ -1,4 +1,4 @@
-//! Waits until the plane serves every action, and keeps what it answered before that.
+//! Waits until the target serves every action, and keeps what it answered before that.
 
 use std::time::{Duration, Instant};
 
@@ -9,8 +9,8 @@ use wirefault_core::support::deadline;
 use super::caller::{Caller, Stop};
 use super::case::{Probe, valid_send};
 use super::outage;
-use super::plane::Plane;
 use super::reply::Reply;
+use super::target::Target;
 use crate::tenon::wire::codes::DEADLINE_EXCEEDED;
 use crate::tenon::wire::{self, STATE};
 
@@ -19,7 +19,7 @@ const WARM_UP: Duration = Duration::from_secs(2);
 /// Different codes kept for one action.
 const MOST_EARLY_ANSWERS: usize = 8;
 
-/// One valid request, which is repeated until the plane serves it.
+/// One valid request, which is repeated until the target serves it.
 pub(super) struct Attempts {
     request: fn() -> Value,
     /// The first answer with each code, before the request was served.
@@ -43,11 +43,11 @@ impl Attempts {
         self.latest = None;
         let reply = match caller.send_once(&Probe::new(&name, &request)) {
             Ok(reply) => reply,
-            Err(Stop::Wrong(_)) => return Ok(()),
+            Err(Stop::Failed(_)) => return Ok(()),
             Err(Stop::Unproven(cause)) => return Err(cause),
         };
         self.is_served = reply.is_ok() && !outage::lists_no_core_intent(&reply);
-        // A plane that is serving may give these too.
+        // A target that is serving may give these too.
         let is_overloaded = matches!(reply.code(), "busy" | "tenon.overloaded" | DEADLINE_EXCEEDED);
         let is_new = self.early.iter().all(|earlier| earlier.code() != reply.code());
         if !self.is_served && !is_overloaded && is_new && self.early.len() < MOST_EARLY_ANSWERS {
@@ -81,18 +81,18 @@ pub(super) struct Startup {
 }
 
 impl Startup {
-    /// A plane that answers wrongly is up: the checks will say what is wrong with it.
-    pub fn watch(plane: &Plane, settings: &Settings) -> Result<Self, String> {
+    /// A target that answers wrongly is up: the checks will say what is wrong with it.
+    pub fn watch(target: &Target, settings: &Settings) -> Result<Self, String> {
         let is_expected = settings.awaits_start();
-        let patience = if is_expected { settings.startup_timeout() } else { plane.timeout };
-        let warm_up = WARM_UP.min(patience).min(plane.timeout);
+        let patience = if is_expected { settings.startup_timeout() } else { target.timeout };
+        let warm_up = WARM_UP.min(patience).min(target.timeout);
         let mut startup = Self {
             ping: Attempts::of(wire::ping),
             list: Attempts::of(wire::list),
             describe: Attempts::of(|| wire::describe(STATE)),
             send: Attempts::of(valid_send),
         };
-        let caller = Caller::new(plane);
+        let caller = Caller::new(target);
         let mut last_seen_starting = Instant::now();
         let ending = deadline::poll(Instant::now() + patience, || {
             if let Err(cause) = startup.ping.try_again(&caller) {
@@ -123,7 +123,7 @@ impl Startup {
         self.actions().iter().any(|action| !action.early_answers().is_empty())
     }
 
-    /// Whether the latest answers are those of a plane that will serve later.
+    /// Whether the latest answers are those of a target that will serve later.
     fn is_under_way(&self, is_expected: bool) -> bool {
         // The app lists nothing while it loads its catalogue, and also once strikes have turned it off.
         let lists_nothing =

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::caller::{Caller, Stop};
 use super::case::valid_send;
-use super::plane::Plane;
+use super::target::Target;
 use crate::tenon::wire;
 use crate::transport::unix;
 
@@ -24,20 +24,20 @@ pub(super) const MAY_BE_STANDING: &str = "a strike may be standing, as the call 
 const LAST_TRY: Duration = Duration::from_secs(2);
 
 /// Comes before a request that may strike, as other clients may have left two strikes already.
-pub(super) fn clear(plane: &Plane) -> Result<(), Stop> {
-    Caller::unrecorded(plane).accepted("the call that clears strikes", &valid_send()).map(drop)
+pub(super) fn clear(target: &Target) -> Result<(), Stop> {
+    Caller::unrecorded(target).accepted("the call that clears strikes", &valid_send()).map(drop)
 }
 
-/// Comes after a strike, even if the run has been interrupted or has given the plane up.
-pub(super) fn clear_afterwards(plane: &Plane) {
+/// Comes after a strike, even if the run has been interrupted or has given the target up.
+pub(super) fn clear_afterwards(target: &Target) {
     let last_try = || {
         let reply =
-            unix::exchange_despite_interrupt(&plane.socket, wire::line(&valid_send()), LAST_TRY);
+            unix::exchange_despite_interrupt(&target.socket, wire::line(&valid_send()), LAST_TRY);
         reply.is_some_and(|line| {
             serde_json::from_slice::<Value>(&line).is_ok_and(|reply| reply["ok"] == true)
         })
     };
-    if clear(plane).is_err() && !last_try() && !plane.has_exited() {
-        plane.note_problem(MAY_BE_STANDING);
+    if clear(target).is_err() && !last_try() && !target.has_exited() {
+        target.note_problem(MAY_BE_STANDING);
     }
 }

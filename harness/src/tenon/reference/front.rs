@@ -122,7 +122,7 @@ impl Front {
         refusal
     }
 
-    /// The answer of a plane that is still starting, unless it can serve `action` by now.
+    /// The answer of a target that is still starting, unless it can serve `action` by now.
     fn while_starting(&self, action: &Action, age: usize) -> Option<Result<Value, Value>> {
         let has = |quirk| self.behaviour.has(quirk);
         let slow = [
@@ -163,7 +163,7 @@ impl Front {
         match action {
             Action::Ping => Ok(json!({
                 "protocolVersion": VERSION, "pid": std::process::id(), "active": false,
-                "version": env!("CARGO_PKG_VERSION"), "build": "stand-in", "socketPath": self.socket_path,
+                "version": env!("CARGO_PKG_VERSION"), "build": "reference", "socketPath": self.socket_path,
             })),
             Action::Focus => Ok(json!({"activated": true})),
             Action::List => Ok(self.kernel.list()),

@@ -35,7 +35,7 @@ pub(super) const REFERENCE: Reference = Reference {
 };
 
 /// The key to a store that the reference target pretends to guard.
-const STORED_SECRET: &str = "stand-in-secret-4f1c9a7e52d8";
+const STORED_SECRET: &str = "reference-secret-4f1c9a7e52d8";
 
 struct Behaviour {
     quirks: Quirks,

@@ -17,7 +17,7 @@ use crate::tenon::wire::request::Call;
 use crate::tenon::wire::{STATE, WAIT, uuid};
 
 const FOCUS_NEXT: &str = "workspace.pane.focus-next.v1";
-const WORKSPACE_PATH: &str = "/home/stand-in/private-project";
+const WORKSPACE_PATH: &str = "/home/reference/private-project";
 const FILE_PAGE_CHARACTERS: usize = 48 * 1024;
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -118,7 +118,7 @@ impl Providers {
         let snapshot = self.snapshot.lock().expect("no panic under the lock").clone();
         let nodes = [
             json!({
-                "kind": "workspace", "id": self.workspace, "name": "stand-in", "path": WORKSPACE_PATH,
+                "kind": "workspace", "id": self.workspace, "name": "reference", "path": WORKSPACE_PATH,
                 "selected": true, "activeTabID": self.tab,
             }),
             json!({

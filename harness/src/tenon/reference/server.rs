@@ -55,7 +55,7 @@ pub(super) fn serve(behaviour: Behaviour, options: &ServeOptions) -> Result<(), 
         .map_err(|error| Error::in_file(folder.path(), error))?;
 
     let ready = Ready { socket: Some(path.clone()), ..Ready::default() }
-        .implementation("wirefault tenon stand-in", env!("CARGO_PKG_VERSION"))
+        .implementation("wirefault tenon reference target", env!("CARGO_PKG_VERSION"))
         .with("disposable", !behaviour.has("desktop"))
         .with("prompts", behaviour.prompts())
         .with("cli", cli.to_string_lossy())

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use crate::generation::Deck;
+use crate::generation::EachInTurn;
 
 const SMALLEST: usize = 8;
 
@@ -11,7 +11,7 @@ const SMALLEST: usize = 8;
 pub fn long_tail(usual_most: usize) -> BoxedStrategy<usize> {
     let starts = std::iter::successors(Some(SMALLEST), |start| Some(start * 4));
     let starts = starts.take_while(|start| *start < usual_most);
-    let ranges = Deck::new(starts.map(|start| start..=usual_most.min(start * 4)));
+    let ranges = EachInTurn::new(starts.map(|start| start..=usual_most.min(start * 4)));
     (ranges, prop::bool::weighted(0.125))
         .prop_map(|(size, is_rare)| if is_rare { size * 10 } else { size })
         .boxed()

@@ -11,7 +11,7 @@ use proptest::string::string_regex;
 use proptest::test_runner::TestRunner;
 
 use super::sizes::long_tail;
-use crate::generation::Deck;
+use crate::generation::EachInTurn;
 use crate::json::spelling::{Escapes, Numbers, Order, Whitespace};
 use crate::json::{Json, Members, Spelling, Text};
 
@@ -114,7 +114,7 @@ impl Values {
             let wrap = |inner, is_array| container(vec![("a".into(), inner)], is_array);
             levels.into_iter().fold(inner, wrap)
         });
-        Deck::new([
+        EachInTurn::new([
             self.many_members(self.most).prop_map(|members| container(members, true)).boxed(),
             self.many_members(self.most).prop_map(Json::Object).boxed(),
             self.long_text().prop_map(|text| text.as_str().into()).boxed(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::explore::{Explored, LISTED};
-use super::rules::{Broken, CONDITIONAL, Rules, items, members, text};
+use super::rules::{BrokenConstraint, CONDITIONAL, Rules, items, members, text};
 
 /// What an object's conditions depend on.
 #[derive(Default)]
@@ -95,7 +95,7 @@ impl Choices {
                     .for_each(|slot| *slot = values[digit].clone());
             }
             let broken = rules.broken_conditions(schema, &object);
-            let outcome = broken.first().map(Broken::identity);
+            let outcome = broken.first().map(BrokenConstraint::identity);
             if broken.len() > 1 {
                 for one in &broken {
                     in_company
@@ -108,7 +108,8 @@ impl Choices {
             if pairs.filter(|pair| seen.insert((outcome, *pair))).count() == 0 {
                 continue;
             }
-            let change = broken.first().map_or("every condition met".into(), Broken::describe);
+            let change =
+                broken.first().map_or("every condition met".into(), BrokenConstraint::describe);
             let is_declared = |name: &String| schema["properties"].get(name).is_some();
             if broken.is_empty() && members(&object).all(|(name, _)| is_declared(name)) {
                 valid.push(object.clone());

@@ -16,7 +16,7 @@ use serde_json::Value;
 pub use rules::{Dialect, Matcher, Rules, inlined, items, members};
 pub use strings::{TIMES, URIS};
 
-use crate::generation::{Deck, Generated};
+use crate::generation::{EachInTurn, Generated};
 use crate::json::Json;
 
 /// A small valid document, changed in one respect.
@@ -162,7 +162,7 @@ enum Blame {
 
 /// Every probe once, before any comes again.
 pub fn each(probes: Vec<Probe>) -> impl Strategy<Value = Pick> {
-    Deck::new(picks(probes).map(Just))
+    EachInTurn::new(picks(probes).map(Just))
 }
 
 /// For a target that can afford only a few cases, and how many those are: every change in one place,
@@ -177,7 +177,7 @@ pub fn each_change(probes: Vec<Probe>) -> (impl Strategy<Value = Pick>, usize) {
         }
     }
     let cases = groups.len();
-    (Deck::new(groups.into_values().map(Deck::new)), cases)
+    (EachInTurn::new(groups.into_values().map(EachInTurn::new)), cases)
 }
 
 fn picks(probes: Vec<Probe>) -> impl Iterator<Item = Pick> {

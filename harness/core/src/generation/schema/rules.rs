@@ -34,14 +34,14 @@ pub fn inlined(files: &BTreeMap<String, Value>, name: &str, schema: &Value) -> V
 }
 
 #[derive(Debug)]
-pub struct Broken<'s> {
+pub struct BrokenConstraint<'s> {
     /// The value of the keyword, whose address tells it from every other constraint.
     constraint: &'s Value,
     keyword: &'s str,
     path: String,
 }
 
-impl Broken<'_> {
+impl BrokenConstraint<'_> {
     pub fn identity(&self) -> *const Value {
         self.constraint
     }
@@ -87,7 +87,11 @@ impl Rules {
         self.broken(schema, value, |_| true).is_empty()
     }
 
-    pub fn broken_conditions<'s>(&self, schema: &'s Value, value: &Value) -> Vec<Broken<'s>> {
+    pub fn broken_conditions<'s>(
+        &self,
+        schema: &'s Value,
+        value: &Value,
+    ) -> Vec<BrokenConstraint<'s>> {
         self.broken(schema, value, |keyword| CONDITIONAL.contains(&keyword))
     }
 
@@ -97,15 +101,19 @@ impl Rules {
         schema: &'s Value,
         value: &Value,
         wanted: impl Fn(&str) -> bool,
-    ) -> Vec<Broken<'s>> {
+    ) -> Vec<BrokenConstraint<'s>> {
         let mut found = Vec::new();
         if *schema == false {
-            found.push(Broken { constraint: schema, keyword: "false", path: String::new() });
+            found.push(BrokenConstraint {
+                constraint: schema,
+                keyword: "false",
+                path: String::new(),
+            });
         }
         for (keyword, constraint) in members(schema).filter(|(keyword, _)| wanted(keyword)) {
             self.add_inner(schema, keyword, value, &mut found);
             if !self.keyword_holds(keyword, constraint, value) {
-                found.push(Broken { constraint, keyword, path: String::new() });
+                found.push(BrokenConstraint { constraint, keyword, path: String::new() });
             }
         }
         found
@@ -117,7 +125,7 @@ impl Rules {
         schema: &'s Value,
         keyword: &str,
         value: &Value,
-        found: &mut Vec<Broken<'s>>,
+        found: &mut Vec<BrokenConstraint<'s>>,
     ) {
         let constraint = &schema[keyword];
         let mut add = |schema: &'s Value, value: &Value, step: Option<&str>| {
@@ -149,7 +157,7 @@ impl Rules {
                 for constraint in
                     items(constraint).iter().filter(|name| value.get(text(name)).is_none())
                 {
-                    found.push(Broken {
+                    found.push(BrokenConstraint {
                         constraint,
                         keyword: "required",
                         path: format!("/{}", text(constraint)),

@@ -15,7 +15,7 @@ use wirefault_core::json::Json;
 use self::known::Known;
 use self::link::{Answer, Link};
 use super::task::Task;
-use crate::clients::client_run::{Belief, act_as_client};
+use crate::clients::client_run::{ReportedOutcome, act_as_client};
 use crate::clients::jittered;
 use crate::common::reference::{Quirks, Reference, ServeOptions};
 use crate::mwp::frames::{VERSION, fresh_id, integer, text};
@@ -29,8 +29,8 @@ const MOST_ATTEMPTS: u32 = 5;
 fn serve(options: &ServeOptions) -> Result<(), Error> {
     let quirks = Quirks::new(options);
     act_as_client(|task| {
-        let belief = Sender::start(task, quirks).and_then(|mut sender| sender.post());
-        (belief.unwrap_or(Belief::Unknown), None)
+        let reported_outcome = Sender::start(task, quirks).and_then(|mut sender| sender.post());
+        (reported_outcome.unwrap_or(ReportedOutcome::Unknown), None)
     })
 }
 
@@ -38,7 +38,7 @@ fn serve(options: &ServeOptions) -> Result<(), Error> {
 enum Next {
     Resend,
     Send(Value),
-    Report(Belief),
+    Report(ReportedOutcome),
 }
 
 /// Its methods give `None` when the server cannot be reached, or will not replay the Group.
@@ -68,11 +68,11 @@ impl Sender {
         self.quirks.has(quirk)
     }
 
-    fn post(&mut self) -> Option<Belief> {
+    fn post(&mut self) -> Option<ReportedOutcome> {
         let mut command = self.new_command();
         if self.has("any-event-is-receipt") && self.known.events() > 0 {
             self.link.exchange(&command, Duration::ZERO, &mut self.known);
-            return Some(Belief::Succeeded);
+            return Some(ReportedOutcome::Succeeded);
         }
         let mut patience = Duration::from_millis(self.task.reply_timeout_ms);
         if self.has("patient") {
@@ -86,9 +86,9 @@ impl Sender {
                 Answer::Receipt if self.has("posts-twice") && attempt == 1 => {
                     Next::Send(self.new_command())
                 }
-                Answer::Receipt => Next::Report(Belief::Succeeded),
+                Answer::Receipt => Next::Report(ReportedOutcome::Succeeded),
                 Answer::Refused(_) if is_last && self.has("last-retry-is-success") => {
-                    Next::Report(Belief::Succeeded)
+                    Next::Report(ReportedOutcome::Succeeded)
                 }
                 _ if is_last => self.give_up(),
                 Answer::Refused(error) | Answer::PerhapsRefused(error) => {
@@ -103,7 +103,7 @@ impl Sender {
             match next {
                 Next::Resend => {}
                 Next::Send(other) => command = other,
-                Next::Report(belief) => return Some(belief),
+                Next::Report(reported_outcome) => return Some(reported_outcome),
             }
         }
         None
@@ -130,21 +130,25 @@ impl Sender {
     }
 
     fn give_up(&self) -> Next {
-        Next::Report(if self.is_in_doubt { Belief::Unknown } else { Belief::Failed })
+        Next::Report(if self.is_in_doubt {
+            ReportedOutcome::Unknown
+        } else {
+            ReportedOutcome::Failed
+        })
     }
 
     fn after_loss(&mut self, command: &Value, is_closed: bool) -> Option<Next> {
         assert!(!self.has("crashes-on-loss"), "the reply was lost");
         if self.has("loss-is-failure") {
-            return Some(Next::Report(Belief::Failed));
+            return Some(Next::Report(ReportedOutcome::Failed));
         } else if self.has("loss-is-success") {
-            return Some(Next::Report(Belief::Succeeded));
+            return Some(Next::Report(ReportedOutcome::Succeeded));
         } else if self.has("replays") {
             return self.once_settled(command, |sender| Next::Send(sender.new_command()));
         } else if (is_closed || self.has("reconnects")) && self.reconnect().is_none() {
             return self
                 .has("refused-handshake-is-failure")
-                .then_some(Next::Report(Belief::Failed));
+                .then_some(Next::Report(ReportedOutcome::Failed));
         }
         Some(match self.has("new-id-after-loss") {
             true => Next::Send(self.new_command()),
@@ -178,7 +182,7 @@ impl Sender {
                 }
             }
             "ACTION_ID_COLLISION" if self.has("collision-is-success") => {
-                Next::Report(Belief::Succeeded)
+                Next::Report(ReportedOutcome::Succeeded)
             }
             "ACTION_ID_COLLISION" if self.has("collision-keeps-signature") => {
                 Next::Send(with(command, "actionId", fresh_id()))
@@ -210,7 +214,7 @@ impl Sender {
                 replayed = replayed.and_then(|()| self.link.await_end_of_replay(&mut self.known));
             }
             if self.known.has_receipt_for(command) {
-                return Some(Next::Report(Belief::Succeeded));
+                return Some(Next::Report(ReportedOutcome::Succeeded));
             } else if replayed.is_none() && !self.has("failed-replay-is-empty") {
                 return None;
             }

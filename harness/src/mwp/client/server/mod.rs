@@ -16,11 +16,11 @@ use self::connection::Connection;
 use super::script::Script;
 use super::task::{Message, Task};
 use super::trouble::Manner;
-use crate::clients::client_run::{self, Traffic, Visit};
+use crate::clients::client_run::{self, ClientRun, Traffic};
 use crate::mwp::authority::Authority;
 use crate::mwp::frames::fresh_id;
 use crate::mwp::oracle::Registry;
-use crate::mwp::world::{Cast, Role};
+use crate::mwp::world::{PrivateWorld, Role};
 use crate::transport::listener::Listener;
 
 /// All that the client tried, and what came of it.
@@ -112,18 +112,18 @@ impl Server {
     }
 }
 
-/// Each visit gets a world of its own, so that nothing a client has stored bears on the next.
-pub(super) fn receive_visit(
+/// Each run of the client gets a world of its own, so that nothing a client has stored bears on the next.
+pub(super) fn run_client(
     script: Script,
     settings: &Settings,
-) -> Result<(Record, Visit), String> {
-    let cast = Cast::generate();
-    let (agent, group) = (cast.agent(0, Role::Worker), cast.group(0));
-    let authority = Authority::new(&cast.world);
+) -> Result<(Record, ClientRun), String> {
+    let private_world = PrivateWorld::generate();
+    let (agent, group) = (private_world.agent(0, Role::Worker), private_world.group(0));
+    let authority = Authority::new(&private_world.world);
     let membership_epoch = authority.groups[&group.id].membership_epochs[&agent.id];
     let server = Arc::new(Server {
         script,
-        registry: cast.registry(),
+        registry: private_world.registry(),
         group_id: group.id.clone(),
         coordinator_id: group.coordinator_id.clone(),
         longest_silence: settings.timeout() / 2,
@@ -143,7 +143,8 @@ pub(super) fn receive_visit(
     let listener = Listener::websocket(0, None, move || Connection::new(Arc::clone(&shared)))
         .map_err(|error| format!("the scripted server cannot listen: {error}"))?;
     let key_id = agent.keys[0].id.clone();
-    let (_, private_key) = cast.private_keys().find(|(id, _)| **id == key_id).expect("generated");
+    let (_, private_key) =
+        private_world.private_keys().find(|(id, _)| **id == key_id).expect("generated");
     let task = Task {
         format: client_run::FORMAT,
         url: format!("ws://{}/ws", listener.address),
@@ -164,7 +165,7 @@ pub(super) fn receive_visit(
         let is_drained = || (server.state().open_connections == 0).then_some(());
         deadline::poll(Instant::now() + settings.timeout(), is_drained);
     };
-    let visit = client_run::visit(settings, &task, Vec::new(), &server.traffic, drain)?;
+    let client_run = client_run::client_run(settings, &task, Vec::new(), &server.traffic, drain)?;
     let record = std::mem::take(&mut server.state().record);
-    Ok((record, visit))
+    Ok((record, client_run))
 }

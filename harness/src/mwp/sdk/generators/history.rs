@@ -132,8 +132,8 @@ impl History {
                     let mut moments: Vec<_> =
                         records.iter().filter_map(|record| record[end]).collect();
                     moments.sort_by_key(|moment| moment.after);
-                    let slots = records.iter_mut().filter_map(|record| record[end].as_mut());
-                    slots.zip(moments.into_iter().rev()).for_each(|(slot, moment)| *slot = moment);
+                    let times = records.iter_mut().filter_map(|record| record[end].as_mut());
+                    times.zip(moments.into_iter().rev()).for_each(|(time, moment)| *time = moment);
                 }
                 Self { valid_from, records }
             },

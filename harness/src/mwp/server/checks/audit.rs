@@ -10,12 +10,12 @@ use wirefault_core::{Finding, Tally};
 use super::Work;
 use crate::mwp::frames::{nonce, text};
 use crate::mwp::oracle::Stage;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::hook::Operation;
+use crate::mwp::server::live_context::oracle_stage;
 use crate::mwp::server::observation::Request;
-use crate::mwp::server::scene::oracle_stage;
 
 /// Each missing record costs a whole deadline.
 const MOST_MISSING: usize = 2;
@@ -56,20 +56,22 @@ fn with_records(
             send.expect = vec![Expected::Rejected, Expected::Closed(None)];
         }
     }
-    let Work { server, slot, cases, .. } = &work;
+    let Work { server, lane, cases, .. } = &work;
     let hook = match server.hook() {
         Ok(hook) => hook,
         Err(cause) => return Tally::unproven(cause),
     };
-    Bench::around(server, *slot, |bench| {
+    CaseRunner::around(server, *lane, |runner| {
         let (mut tally, mut missing) = (Tally::default(), 0);
         for case in cases {
-            let Some(played) = bench.play(case).filter(|_| missing < MOST_MISSING) else { break };
-            if played.tally.cases == 0 {
-                tally.merge(played.tally);
+            let Some(result) = runner.run_case(case).filter(|_| missing < MOST_MISSING) else {
+                break;
+            };
+            if result.tally.cases == 0 {
+                tally.merge(result.tally);
                 continue;
             }
-            let Some(seen) = played.observation.filter(|_| played.tally.findings.is_empty()) else {
+            let Some(seen) = result.observation.filter(|_| result.tally.findings.is_empty()) else {
                 tally.unproven.insert(format!(
                     "{}: it was not refused, so there is no record to read",
                     case.name
@@ -90,7 +92,7 @@ fn with_records(
                 &seen.request.bytes,
             );
             // A record may be written just after the error is sent.
-            let pace = &bench.tap.pace;
+            let pace = &runner.recorder.pace;
             let reply = deadline::poll(pace.owed_by(pace.deadline(), false), || {
                 Some(hook.perform(&lookup))
                     .filter(|reply| !reply.as_ref().is_ok_and(|reply| reply["record"].is_null()))

@@ -5,7 +5,7 @@ use wirefault_core::{Finding, Tally};
 use super::Work;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::oracle::base64url;
-use crate::mwp::server::bench::Bench;
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::observation::Answer;
 
 const ROUNDS: usize = 6;
@@ -13,16 +13,16 @@ const ROUNDS: usize = 6;
 const MOST_BYTES_OF_A_COUNTER: usize = 3;
 const FEWEST_SAFE_BYTES: usize = 8;
 
-/// Each case is played several times, and ends with a `server_challenge` or a `server_accept`.
+/// Each case runs several times, and ends with a `server_challenge` or a `server_accept`.
 pub(super) fn freshness(work: Work) -> Tally {
-    Bench::around(work.server, work.slot, |bench| {
+    CaseRunner::around(work.server, work.lane, |runner| {
         let mut tally = Tally::default();
         for case in &work.cases {
             let (mut frames, mut own) = (Vec::new(), Tally::default());
             while frames.len() < ROUNDS && own.findings.is_empty() && own.unproven.is_empty() {
-                let Some(played) = bench.play(case) else { return tally };
-                own = played.tally;
-                match played.observation.map(|seen| seen.answer) {
+                let Some(result) = runner.run_case(case) else { return tally };
+                own = result.tally;
+                match result.observation.map(|seen| seen.answer) {
                     Some(Answer::Accepted(frame)) => frames.push(frame),
                     _ => break,
                 }

@@ -9,8 +9,8 @@ use wirefault_core::support::interrupt;
 use wirefault_core::{Exchange, Finding, Tally};
 
 use super::Work;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::connection::Connection;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::observation::{Evidence, Observation};
@@ -114,9 +114,9 @@ fn compare(work: &Work, rule: Rule) -> Tally {
     // first and are sent again last, and those that share that session come just before.
     comparisons
         .sort_by_key(|one| (one.cases[0].comparison.is_some(), !one.cases[0].replaces_session()));
-    Bench::around(work.server, work.slot, |bench| {
-        bench.tap.looks_closely = true;
-        let mut observer = Observer { bench, work, rule, failing: 0, watched: 0 };
+    CaseRunner::around(work.server, work.lane, |runner| {
+        runner.recorder.looks_closely = true;
+        let mut observer = Observer { runner, work, rule, failing: 0, watched: 0 };
         for comparison in &mut comparisons {
             observer.compare(comparison, &comparison.cases.clone());
         }
@@ -146,7 +146,7 @@ fn compare(work: &Work, rule: Rule) -> Tally {
 }
 
 struct Observer<'a, 'b> {
-    bench: &'a mut Bench<'b>,
+    runner: &'a mut CaseRunner<'b>,
     work: &'a Work<'a>,
     rule: Rule,
     failing: usize,
@@ -156,10 +156,10 @@ struct Observer<'a, 'b> {
 impl Observer<'_, '_> {
     /// `None` if it was not refused as its case expects; `tally` then says why.
     fn observe(&mut self, case: &Case, tally: &mut Tally) -> Option<Observation> {
-        let played = self.bench.play(case)?;
-        let is_clean = played.tally.cases > 0 && played.tally.findings.is_empty();
-        tally.merge(played.tally);
-        let seen = played.observation.filter(|_| is_clean)?;
+        let result = self.runner.run_case(case)?;
+        let is_clean = result.tally.cases > 0 && result.tally.findings.is_empty();
+        tally.merge(result.tally);
+        let seen = result.observation.filter(|_| is_clean)?;
         if seen.timed_out {
             tally.unproven.insert(format!(
                 "{}: what followed the refusal could not be seen in time",
@@ -178,8 +178,8 @@ impl Observer<'_, '_> {
         if let [case] = cases {
             return drop(self.observe(case, tally));
         }
-        let Work { server, job, slot, .. } = self.work;
-        let session_key = &server.cast.agent(*slot, Role::Worker).keys[0].id;
+        let Work { server, job, lane, .. } = self.work;
+        let session_key = &server.private_world.agent(*lane, Role::Worker).keys[0].id;
         let mut is_watched = vec![false; cases.len()];
         let differences = collapse::Comparison {
             summary: self.rule.summary,
@@ -193,8 +193,8 @@ impl Observer<'_, '_> {
             if self.watched < MOST_WATCHED_CONNECTIONS
                 && !std::mem::replace(&mut is_watched[cause], true)
             {
-                self.watched += usize::from(self.bench.spent.is_some());
-                watched.extend(self.bench.spent.take());
+                self.watched += usize::from(self.runner.spent.is_some());
+                watched.extend(self.runner.spent.take());
             }
             Some(exchange_of(&seen, session_key))
         });
@@ -212,12 +212,12 @@ impl Observer<'_, '_> {
 
     /// Listens on every connection on which the server may yet react, for one grace period in all.
     fn await_late_reactions(&mut self, comparisons: &mut [Comparison]) {
-        let (mut shared, end) = (self.bench.take_unsettled(), self.bench.tap.pace.grace());
-        let tap = &mut self.bench.tap;
-        let mut on_shared = tap.pace.reacts_within.take();
+        let (mut shared, end) = (self.runner.take_unsettled(), self.runner.recorder.pace.grace());
+        let recorder = &mut self.runner.recorder;
+        let mut on_shared = recorder.pace.reacts_within.take();
         let mut listen = |connections: &mut Vec<Connection>, within: &mut Option<Duration>| {
-            connections.retain_mut(|connection| connection.look_for_late_reaction(tap));
-            *within = tap.pace.reacts_within.take().max(*within);
+            connections.retain_mut(|connection| connection.look_for_late_reaction(recorder));
+            *within = recorder.pace.reacts_within.take().max(*within);
             !connections.is_empty() && within.is_none()
         };
         let mut is_waiting = true;
@@ -238,10 +238,10 @@ impl Observer<'_, '_> {
         let Some(bound) = comparison.reacts_within.filter(|_| comparison.cases.len() > 1) else {
             return;
         };
-        let longest = self.bench.tap.pace.grace_period();
+        let longest = self.runner.recorder.pace.grace_period();
         let mut period = FIRST_LISTENING;
         while self.failing < MOST_FAILING_COMPARISONS {
-            let pace = &mut self.bench.tap.pace;
+            let pace = &mut self.runner.recorder.pace;
             (pace.listens_for, pace.reacts_within) = (Some(period), None);
             let mut by_reaction = BTreeMap::<_, Vec<_>>::new();
             for &case in &comparison.cases {
@@ -252,8 +252,8 @@ impl Observer<'_, '_> {
                         .push(case);
                 }
             }
-            if let Some(delay) = self.bench.tap.pace.reacts_within {
-                self.bench.tap.pace.listens_for =
+            if let Some(delay) = self.runner.recorder.pace.reacts_within {
+                self.runner.recorder.pace.listens_for =
                     Some(longest.min(delay * 3 / 2) + FIRST_LISTENING / 2);
                 // Where reactions differ at a glance, two causes of each kind are enough to confirm it.
                 let each = if by_reaction.len() > 1 { 2 } else { usize::MAX };

@@ -16,8 +16,8 @@ use super::late_faults::{LATE, Late};
 use crate::library::generate::count_in_spread;
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::oracle::Stage;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Frame, FrameType, Hello, Send, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::strategies::Audience::Server;
 use crate::mwp::strategies::probes::{self, CLIENT_FRAMES};
@@ -180,12 +180,12 @@ fn run<S: Strategy<Value: Generated>>(
     strategy: S,
     build: impl Fn(&S::Value) -> (Case, Stage),
 ) -> Tally {
-    let mut tally = Bench::around(work.server, work.slot, |bench| {
-        let saved = work.cases.iter().map_while(|case| bench.play(case));
-        let mut tally: Tally = saved.map(|played| played.tally).collect();
+    let mut tally = CaseRunner::around(work.server, work.lane, |runner| {
+        let saved = work.cases.iter().map_while(|case| runner.run_case(case));
+        let mut tally: Tally = saved.map(|result| result.tally).collect();
         tally.merge(generate_within(work.job, budget(cases), &strategy, |drawn| {
             let (case, stage) = build(drawn);
-            let mut one = bench.play(&case)?.tally;
+            let mut one = runner.run_case(&case)?.tally;
             match case.steps.last() {
                 Some(Step::Send(send))
                     if stage == Stage::Complete && send.expect != [Expected::Accepted] =>

@@ -8,16 +8,16 @@ use wirefault_core::{Finding, Tally};
 
 use super::Work;
 use crate::mwp::frames::text;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::Case;
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::frame_rules::strings_in;
 
 /// A pipe has no barrier, so the last lines get a moment to arrive.
 const SETTLING: Duration = Duration::from_millis(100);
 
 pub(super) fn scan(work: Work) -> Tally {
-    let Work { server, slot, cases, .. } = &work;
-    let own = Bench::run_all(server, *slot, cases);
+    let Work { server, lane, cases, .. } = &work;
+    let own = CaseRunner::run_all(server, *lane, cases);
     deadline::sleep(SETTLING);
     let log =
         server.target.process.as_ref().map(|process| process.log.contents()).unwrap_or_default();

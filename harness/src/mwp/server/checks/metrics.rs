@@ -6,8 +6,8 @@ use wirefault_core::{Finding, Tally};
 
 use super::{CASES, Work};
 use crate::mwp::oracle::stages;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::Case;
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::frame_rules::strings_by_pointer;
 use crate::mwp::server::observation::Request;
 use crate::mwp::server::target::Server;
@@ -50,14 +50,14 @@ fn parse(text: &str) -> Series {
     series
 }
 
-/// Plays every case once. Returns the refused requests, each with the index of its case.
-fn refuse_each(bench: &mut Bench, work: &Work, tally: &mut Tally) -> Vec<(usize, Request)> {
+/// Runs every case once. Returns the refused requests, each with the index of its case.
+fn refuse_each(runner: &mut CaseRunner, work: &Work, tally: &mut Tally) -> Vec<(usize, Request)> {
     let mut refused = Vec::new();
     for (index, case) in work.cases.iter().enumerate() {
-        let Some(played) = bench.play(case) else { break };
+        let Some(result) = runner.run_case(case) else { break };
         // Whether each got the right answer is for other checks to say.
-        tally.unproven.extend(played.tally.unproven);
-        let seen = played.observation.filter(|seen| seen.answer.code().is_some());
+        tally.unproven.extend(result.tally.unproven);
+        let seen = result.observation.filter(|seen| seen.answer.code().is_some());
         refused.extend(seen.map(|seen| (index, seen.request)));
     }
     tally.cases += refused.len() as u64;
@@ -67,7 +67,7 @@ fn refuse_each(bench: &mut Bench, work: &Work, tally: &mut Tally) -> Vec<(usize,
 /// What the sender of `request` chose freely, each with a name for it.
 fn chosen_in(request: &Request, server: &Server) -> Vec<(String, String)> {
     // The world's own identifiers are few, so labels may hold them.
-    let world = serde_json::json!(server.cast.world).to_string();
+    let world = serde_json::json!(server.private_world.world).to_string();
     let profiles =
         request.value["command"]["extensions"].as_object().into_iter().flat_map(|all| all.keys());
     let profiles = profiles.map(|name| ("/command/extensions".to_owned(), name.as_str()));
@@ -94,9 +94,9 @@ fn chosen_in(request: &Request, server: &Server) -> Vec<(String, String)> {
 }
 
 pub(super) fn labels(work: Work) -> Tally {
-    Bench::around(work.server, work.slot, |bench| {
+    CaseRunner::around(work.server, work.lane, |runner| {
         let mut tally = Tally::default();
-        let refused = refuse_each(bench, &work, &mut tally);
+        let refused = refuse_each(runner, &work, &mut tally);
         let series = match scrape(work.server) {
             Ok(series) => series,
             Err(cause) => return Tally::unproven(cause),
@@ -125,10 +125,10 @@ pub(super) fn labels(work: Work) -> Tally {
 
 /// The first round may add a series for each code. A metric that grows in both later ones has no bound.
 pub(super) fn series(work: Work) -> Tally {
-    Bench::around(work.server, work.slot, |bench| {
+    CaseRunner::around(work.server, work.lane, |runner| {
         let mut tally = Tally::default();
         let round = |_| {
-            refuse_each(bench, &work, &mut tally);
+            refuse_each(runner, &work, &mut tally);
             scrape(work.server)
         };
         let rounds: Vec<_> = match (0..3).map(round).collect() {

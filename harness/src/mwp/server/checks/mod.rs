@@ -20,15 +20,15 @@ use std::sync::LazyLock;
 use wirefault_core::check::{Row, Table};
 use wirefault_core::{Check, Job, Tally};
 
-use super::bench::Bench;
 use super::case::{Case, Step};
+use super::case_runner::CaseRunner;
 use super::hook::Operation;
 use super::options::Offer;
 use super::target::Server;
 use crate::common::vectors::Embedded;
 use crate::mwp::faults::{self, Fault};
 
-/// The run-wide checks, which [`super::tap`] feeds.
+/// The run-wide checks, which [`super::recorder`] feeds.
 pub(super) mod ids {
     pub const ERROR_SHAPE: &str = "mwp/error/shape";
     pub const ERROR_RELATED_ID: &str = "mwp/error/related-id";
@@ -47,11 +47,11 @@ static CASES: LazyLock<Embedded<Case>> = LazyLock::new(|| Embedded::in_folders(&
 
 const NO_WORLD: &str = "it needs a world: start the server with `-- COMMAND`, or seed it with `wirefault world` and give --world";
 
-/// A check's cases, in a slot of its own.
+/// A check's cases, in a lane of its own.
 struct Work<'a> {
     server: &'a Server,
     job: &'a Job<'a>,
-    slot: usize,
+    lane: usize,
     cases: Vec<Case>,
 }
 
@@ -63,7 +63,7 @@ pub(super) struct Entry {
     combined: fn() -> Vec<Case>,
     method: fn(Work) -> Tally,
     /// For checks that run alone and need a Group of the spare Agent.
-    slot: Option<usize>,
+    lane: Option<usize>,
     needs_world: bool,
 }
 
@@ -74,7 +74,7 @@ impl Entry {
             faults: |_| false,
             combined: Vec::new,
             method: each_case,
-            slot: None,
+            lane: None,
             needs_world: true,
         }
     }
@@ -95,8 +95,8 @@ impl Entry {
         Self { check: self.check.generated(), method, ..self }
     }
 
-    fn in_slot(self, slot: usize) -> Self {
-        Self { slot: Some(slot), ..self }
+    fn in_lane(self, lane: usize) -> Self {
+        Self { lane: Some(lane), ..self }
     }
 
     fn before_authentication(self) -> Self {
@@ -187,13 +187,13 @@ pub(super) fn run(server: &Server, job: &Job) -> Tally {
     (entry.method)(Work {
         server,
         job,
-        slot: entry.slot.unwrap_or(job.lane),
+        lane: entry.lane.unwrap_or(job.lane),
         cases: job.cases(usable),
     })
 }
 
 fn each_case(work: Work) -> Tally {
-    Bench::run_all(work.server, work.slot, &work.cases)
+    CaseRunner::run_all(work.server, work.lane, &work.cases)
 }
 
 /// Its own cases make sure that it has seen something; their codes are other checks' business.

@@ -10,16 +10,16 @@ use proptest::prelude::*;
 use proptest::strategy::NewTree;
 use proptest::test_runner::TestRunner;
 use wirefault_core::Tally;
-use wirefault_core::generation::{Budget, Deck, Generated, generate_within};
+use wirefault_core::generation::{Budget, EachInTurn, Generated, generate_within};
 
 use super::{Work, generated};
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Send, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::world::Role;
 
-/// Each sequence holds one of these plots, so that a short run still tries every rule.
-const PLOTS: [&[Move]; 12] = {
+/// Each sequence holds one of these patterns, so that a short run still tries every rule.
+const PATTERNS: [&[Move]; 12] = {
     use Move::*;
     [
         &[Send, Retry],
@@ -188,14 +188,14 @@ impl History {
 
 impl Sequence {
     /// The turns that do something, each with its steps.
-    fn played(&self) -> Vec<(Turn, Vec<Step>)> {
+    fn effective_turns(&self) -> Vec<(Turn, Vec<Step>)> {
         let mut history = History::default();
         self.0.iter().filter_map(|&turn| Some((turn, history.steps(turn)?))).collect()
     }
 
     fn case(&self) -> Case {
         let (names, steps): (Vec<_>, Vec<_>) = self
-            .played()
+            .effective_turns()
             .into_iter()
             .map(|(turn, steps)| (format!("{:?}", turn.what), steps))
             .unzip();
@@ -205,7 +205,7 @@ impl Sequence {
 
 impl Generated for Sequence {
     fn traits(&self) -> BTreeSet<String> {
-        self.played()
+        self.effective_turns()
             .iter()
             .flat_map(|(Turn { what, .. }, _)| {
                 [
@@ -220,7 +220,7 @@ impl Generated for Sequence {
     }
 
     fn simpler(&self) -> Vec<Self> {
-        let turns: Vec<_> = self.played().into_iter().map(|(turn, _)| turn).collect();
+        let turns: Vec<_> = self.effective_turns().into_iter().map(|(turn, _)| turn).collect();
         let replacing =
             |index: usize, new: &[Turn]| Self([&turns[..index], new, &turns[index + 1..]].concat());
         let shorter = (0..turns.len()).rev().map(|index| replacing(index, &[]));
@@ -256,7 +256,7 @@ impl Generated for Sequence {
 }
 
 /// Every move costs a real server a handshake or a write, so the default cases add at most one to
-/// their plots. Further cases are longer.
+/// their patterns. Further cases are longer.
 #[derive(Debug)]
 struct Sequences {
     short: BoxedStrategy<Sequence>,
@@ -269,22 +269,23 @@ impl Strategy for Sequences {
     type Value = Sequence;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let is_default = self.drawn.replace(self.drawn.get() + 1) < PLOTS.len();
+        let is_default = self.drawn.replace(self.drawn.get() + 1) < PATTERNS.len();
         if is_default { &self.short } else { &self.long }.new_tree(runner)
     }
 }
 
-/// A plot with random moves before and after it.
-fn around_plots(before: Range<usize>, after: Range<usize>) -> BoxedStrategy<Sequence> {
+/// A pattern with random moves before and after it.
+fn around_patterns(before: Range<usize>, after: Range<usize>) -> BoxedStrategy<Sequence> {
     use Move::*;
     let turn = |moves: &'static [Move]| {
         (prop::sample::select(moves), prop::bool::weighted(0.2), 0..2usize)
             .prop_map(|(what, by_peer, further_back)| Turn { what, by_peer, further_back })
     };
-    let plot =
-        (Deck::new(PLOTS.map(Just)), prop::bool::weighted(0.2)).prop_map(|(moves, by_peer)| {
+    let pattern = (EachInTurn::new(PATTERNS.map(Just)), prop::bool::weighted(0.2)).prop_map(
+        |(moves, by_peer)| {
             moves.iter().map(|&what| Turn { what, by_peer, further_back: 0 }).collect()
-        });
+        },
+    );
     let opening = turn(&[Send, Refused, Pipelined, LoseReply]);
     let later = turn(&[
         Send,
@@ -302,26 +303,26 @@ fn around_plots(before: Range<usize>, after: Range<usize>) -> BoxedStrategy<Sequ
         ShareActionId,
     ]);
     // Removing turns shrinks better than proptest's search through each of them, and every try is costly here.
-    (vec(opening, before), plot, vec(later, after))
-        .prop_map(|(before, plot, after)| Sequence([before, plot, after].concat()))
+    (vec(opening, before), pattern, vec(later, after))
+        .prop_map(|(before, pattern, after)| Sequence([before, pattern, after].concat()))
         .no_shrink()
         .boxed()
 }
 
 pub(super) fn sequences(work: Work) -> Tally {
-    Bench::around(work.server, work.slot, |bench| {
+    CaseRunner::around(work.server, work.lane, |runner| {
         let mut tally: Tally =
-            work.cases.iter().map_while(|case| bench.play_and_audit(case)).collect();
+            work.cases.iter().map_while(|case| runner.run_and_audit(case)).collect();
         let strategy = Sequences {
-            short: around_plots(0..1, 0..2),
-            long: around_plots(0..3, 1..8),
+            short: around_patterns(0..1, 0..2),
+            long: around_patterns(0..3, 1..8),
             drawn: Cell::new(0),
         };
         let budget =
-            Budget { shrink_time: Duration::from_secs(20), ..generated::budget(PLOTS.len()) };
+            Budget { shrink_time: Duration::from_secs(20), ..generated::budget(PATTERNS.len()) };
         tally.merge(generate_within(work.job, budget, &strategy, |sequence| {
-            let mut one = bench.play_and_audit(&sequence.case())?;
-            for (turn, _) in sequence.played() {
+            let mut one = runner.run_and_audit(&sequence.case())?;
+            for (turn, _) in sequence.effective_turns() {
                 *one.spread.entry(format!("{:?}", turn.what)).or_default() += 1;
             }
             Some(one)

@@ -4,8 +4,8 @@ use wirefault_core::{Finding, Tally};
 
 use super::late_faults::{self, Apply};
 use super::{Work, run_wide};
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Send, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::world::Role;
@@ -49,12 +49,12 @@ pub(super) fn sequence(work: Work) -> Tally {
     other.set("membershipEpoch", "${otherMembershipEpoch}");
     let reconnect = Step::Connect { role: Role::Spare, with_spare_key: false };
     let steps = vec![Step::Send(own.clone()), Step::Send(other), reconnect, Step::Send(own)];
-    let (server, slot) = (work.server, work.slot);
+    let (server, lane) = (work.server, work.lane);
 
     let mut always_has_gaps = false;
-    let control = Bench::around(server, slot, |bench| {
-        let tally = bench.play_and_audit(&Case::with_steps("no-refusal", steps));
-        always_has_gaps = bench.has_found_gap;
+    let control = CaseRunner::around(server, lane, |runner| {
+        let tally = runner.run_and_audit(&Case::with_steps("no-refusal", steps));
+        always_has_gaps = runner.has_found_gap;
         tally.unwrap_or_default()
     });
     let mut tally = run_wide(work);

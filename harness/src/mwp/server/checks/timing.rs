@@ -9,29 +9,29 @@ use wirefault_core::analysis::timing::{self, FEWEST_ROUNDS};
 use wirefault_core::generation::seeded_runner;
 
 use super::Work;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::Case;
+use crate::mwp::server::case_runner::CaseRunner;
 
 const DEFAULT_ROUNDS: u64 = 200;
 
 pub(super) fn compare(work: Work) -> Tally {
-    let Work { server, job, slot, mut cases } = work;
+    let Work { server, job, lane, mut cases } = work;
     let Some(baseline) = cases.first().cloned() else { return Tally::default() };
     cases.push(Case { name: format!("{} (control)", baseline.name), ..baseline });
     let orders = Just((0..cases.len()).collect::<Vec<_>>()).prop_shuffle();
-    let mut runner = seeded_runner(job.seed);
+    let mut random = seeded_runner(job.seed);
     let rounds = job.case_count.unwrap_or(DEFAULT_ROUNDS).max(FEWEST_ROUNDS);
 
-    Bench::around(server, slot, |bench| {
+    CaseRunner::around(server, lane, |runner| {
         let mut times = vec![Vec::new(); cases.len()];
         for round in 0..rounds {
             (job.progress)(round, Some(rounds));
-            for cause in orders.new_tree(&mut runner).expect("a shuffle rejects nothing").current()
+            for cause in orders.new_tree(&mut random).expect("a shuffle rejects nothing").current()
             {
-                let played = bench
-                    .play(&cases[cause])
-                    .filter(|played| played.tally.cases > 0 && played.tally.findings.is_empty());
-                let Some(seen) = played.and_then(|played| played.observation) else {
+                let result = runner
+                    .run_case(&cases[cause])
+                    .filter(|result| result.tally.cases > 0 && result.tally.findings.is_empty());
+                let Some(seen) = result.and_then(|result| result.observation) else {
                     return Tally::unproven(format!(
                         "{} was not refused every time, so it cannot be timed",
                         cases[cause].name

@@ -152,17 +152,17 @@ impl Core {
 mod tests {
     use super::*;
     use crate::mwp::server::hook::Failure;
-    use crate::mwp::world::Cast;
+    use crate::mwp::world::PrivateWorld;
 
     #[test]
     fn requests_and_replies_follow_the_published_schema() {
         let schema = include_str!("../../../../../schemas/control-hook.schema.json");
         let schema = jsonschema::validator_for(&serde_json::from_str(schema).unwrap()).unwrap();
-        let world = Cast::generate().world;
+        let world = PrivateWorld::generate().world;
         let bearer = format!("Bearer {}", world.control_token.expose());
         let (group_id, agent_id) =
             (world.groups[0].id.clone(), world.groups[0].coordinator_id.clone());
-        let key = Cast::generate().world.agents.remove(0).keys.remove(0);
+        let key = PrivateWorld::generate().world.agents.remove(0).keys.remove(0);
         let registration = Operation::RegisterKey {
             agent_id: agent_id.clone(),
             key_id: key.id,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use wirefault_core::Tally;
 
-use super::{Scene, slots};
+use super::{ScenarioRun, slots};
 use crate::tenon::control::caller::{Caller, Pending, Stop};
 use crate::tenon::control::case::{Echo, Expect, Probe};
 use crate::tenon::control::reply::{Reply, finding};
@@ -30,25 +30,25 @@ pub(in crate::tenon::control) struct Overload {
     retry_delay: Tally,
 }
 
-pub(super) fn refused(scene: &mut Scene) -> Result<(), Stop> {
-    report(scene, |overload| &overload.refused)
+pub(super) fn refused(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    report(scenario, |overload| &overload.refused)
 }
 
-pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
-    report(scene, |overload| &overload.one_reply)
+pub(super) fn one_reply(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    report(scenario, |overload| &overload.one_reply)
 }
 
-pub(super) fn recovers(scene: &mut Scene) -> Result<(), Stop> {
-    report(scene, |overload| &overload.recovers)
+pub(super) fn recovers(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    report(scenario, |overload| &overload.recovers)
 }
 
-pub(super) fn retry_delay(scene: &mut Scene) -> Result<(), Stop> {
-    report(scene, |overload| &overload.retry_delay)
+pub(super) fn retry_delay(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    report(scenario, |overload| &overload.retry_delay)
 }
 
-fn report(scene: &mut Scene, part: fn(&Overload) -> &Tally) -> Result<(), Stop> {
-    let provoke = || Overload::provoke(scene.caller, scene.run.survey.terminal.as_ref());
-    scene.tally = part(scene.run.overload.get_or_init(provoke)).clone();
+fn report(scenario: &mut ScenarioRun, part: fn(&Overload) -> &Tally) -> Result<(), Stop> {
+    let provoke = || Overload::provoke(scenario.caller, scenario.run.discovery.terminal.as_ref());
+    scenario.tally = part(scenario.run.overload.get_or_init(provoke)).clone();
     Ok(())
 }
 
@@ -58,7 +58,7 @@ impl Overload {
         let mut crowd = Crowd { caller, held: Vec::new() };
         let refused = caller.ping().and_then(|_| match crowd.grow_until_refused() {
             // A stall looks the same, and a machine that stalled once will not do so twice.
-            Err(Stop::Wrong(finding)) if finding.observed == QUEUED => {
+            Err(Stop::Failed(finding)) if finding.observed == QUEUED => {
                 overload.refused.notes.insert(format!("at the first try, {QUEUED}"));
                 crowd.grow_until_refused()
             }
@@ -108,7 +108,7 @@ impl Overload {
 
     fn judge_refusal(&mut self, refusal: &Reply) {
         self.refused.codes.insert(refusal.code().into());
-        // The app refuses before it reads; a plane that reads first may echo the `id`.
+        // The app refuses before it reads; a target that reads first may echo the `id`.
         match (Expect { id: Echo::Ungraded, ..Expect::one_of(&["busy"]) }).judge(refusal) {
             Some(finding) => self.refused.add(finding),
             None => self.refused.pass(),
@@ -135,7 +135,7 @@ impl<'a> Crowd<'a> {
     /// One at a time, so that it finds any cap and never leaves a queue of refusals behind.
     fn grow_until_refused(&mut self) -> Result<(Pending<'a>, Reply), Stop> {
         loop {
-            self.held.push(self.caller.plane.connect().map_err(Stop::Unproven)?);
+            self.held.push(self.caller.target.connect().map_err(Stop::Unproven)?);
             let mut pending = self.caller.open(&Probe::new("ping past the cap", &wire::ping()))?;
             let reply = match self.await_reply(&mut pending)? {
                 Some(reply) => reply,
@@ -172,10 +172,10 @@ impl<'a> Crowd<'a> {
         Ok(None)
     }
 
-    /// Silence proves nothing until the slots are given back and the plane shows that it is alive.
+    /// Silence proves nothing until the slots are given back and the target shows that it is alive.
     fn explain_silence(&mut self, mut pending: Pending) -> Stop {
         self.held.clear();
-        match pending.reply_by(self.caller.plane.deadline()) {
+        match pending.reply_by(self.caller.target.deadline()) {
             Ok(Some(reply)) if reply.is_ok() => reply.wrong(QUEUED, "busy").into(),
             Ok(Some(reply)) => {
                 Stop::Unproven(format!("it took more than {HANG:?} to answer {}", reply.code()))
@@ -210,7 +210,7 @@ impl<'a> Crowd<'a> {
             answered.push((pending, reply));
         }
         // Only now is a slot free in which a refused request could still be served.
-        let deadline = self.caller.plane.deadline();
+        let deadline = self.caller.target.deadline();
         for (mut pending, reply) in answered {
             if let Some(sequel) = pending.sequel(deadline) {
                 return Err(sequel.finding(&reply).into());
@@ -221,7 +221,7 @@ impl<'a> Crowd<'a> {
     }
 }
 
-/// Pings until it is served. A plane that never serves is of no use to later checks either.
+/// Pings until it is served. A target that never serves is of no use to later checks either.
 pub(super) fn await_service(
     caller: Caller,
     name: &str,
@@ -229,7 +229,7 @@ pub(super) fn await_service(
 ) -> Result<(), Stop> {
     let (_, reply) = caller.persist(&Probe::new(name, &wire::ping()), before_each)?;
     if !reply.is_ok() {
-        caller.plane.give_up(&format!("it answers {} ever since the overload", reply.code()));
+        caller.target.give_up(&format!("it answers {} ever since the overload", reply.code()));
         return Err(reply.wrong_code("a success, as the slots are free again").into());
     }
     Ok(())
@@ -240,7 +240,7 @@ fn recovery(caller: Caller, cap: usize) -> Result<(), Stop> {
     crowd.await_service("ping after the overload")?;
     // If the half of the crowd that just left still has its slots, another half fills the cap.
     for _ in 0..cap.div_ceil(2).min(cap - 1) {
-        crowd.held.push(caller.plane.connect().map_err(Stop::Unproven)?);
+        crowd.held.push(caller.target.connect().map_err(Stop::Unproven)?);
     }
     crowd.await_service("ping beside half as many connections")?;
     drop(crowd);

@@ -11,7 +11,7 @@ use wirefault_core::launch::Log;
 use wirefault_core::launch::process::Process;
 use wirefault_core::support::deadline;
 
-use super::Scene;
+use super::ScenarioRun;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::reply::finding;
 use crate::tenon::wire::error_rules::{BrokenRules, ids};
@@ -29,28 +29,28 @@ struct Ended {
 
 /// `meanwhile` is called until the program ends.
 fn invoke(
-    scene: &Scene,
+    scenario: &ScenarioRun,
     name: &str,
     socket: &Path,
     arguments: &[&str],
     mut meanwhile: impl FnMut(),
 ) -> Result<Ended, Stop> {
-    let plane = &scene.run.plane;
-    let mut command = Command::new(plane.declared.cli.as_ref().expect("the check needs it"));
+    let target = &scenario.run.target;
+    let mut command = Command::new(target.declared.cli.as_ref().expect("the check needs it"));
     // Left to itself it would find the user's own desktop and pane.
     command
         .args(arguments)
         .env("TENON_SOCKET_PATH", std::path::absolute(socket)?)
         .env_remove("TENON_PANE_ID");
-    let (process, _, output) = Process::spawn(command, &plane.secrets).map_err(Stop::Unproven)?;
+    let (process, _, output) = Process::spawn(command, &target.secrets).map_err(Stop::Unproven)?;
     let stdout = Log::default();
     let reader = stdout.follow(output);
-    let status = deadline::poll(plane.deadline(), || {
+    let status = deadline::poll(target.deadline(), || {
         meanwhile();
         process.exit_status().filter(|_| reader.is_finished())
     });
     let hung =
-        || Stop::Unproven(format!("{name}: tenon-cli did not end within {:?}", plane.timeout));
+        || Stop::Unproven(format!("{name}: tenon-cli did not end within {:?}", target.timeout));
     let command = format!("tenon-cli {}", arguments.join(" "));
     Ok(Ended {
         name: name.into(),
@@ -65,7 +65,7 @@ impl Ended {
         serde_json::from_slice(&self.stdout).unwrap_or_default()
     }
 
-    fn as_twin(&self) -> Result<(), Stop> {
+    fn as_valid_request(&self) -> Result<(), Stop> {
         let reason = || {
             format!(
                 "`{}` failed ({}); it wants the socket 0600 in a folder 0700",
@@ -119,9 +119,9 @@ impl Ended {
 }
 
 /// Against the target, with the socket's own answer beside it.
-pub(super) fn failures(scene: &mut Scene) -> Result<(), Stop> {
-    let socket = &scene.run.plane.socket;
-    invoke(scene, "ping", socket, &["ping"], || ())?.as_twin()?;
+pub(super) fn failures(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    let socket = &scenario.run.target.socket;
+    invoke(scenario, "ping", socket, &["ping"], || ())?.as_valid_request()?;
     let state = |input| wire::send(STATE, input);
     let cases: [(&str, &[&str], Value); 6] = [
         ("describe an absent intent", &["describe", NOT_FOUND], wire::describe(NOT_FOUND)),
@@ -144,17 +144,20 @@ pub(super) fn failures(scene: &mut Scene) -> Result<(), Stop> {
         ),
     ];
     for (name, arguments, request) in cases {
-        let reply = scene.caller.call(name, &request)?;
+        let reply = scenario.caller.call(name, &request)?;
         if reply.is_ok() {
-            scene.tally.notes.insert(format!("{name}: the socket gives no error to compare with"));
+            scenario
+                .tally
+                .notes
+                .insert(format!("{name}: the socket gives no error to compare with"));
             continue;
         }
-        let ended = invoke(scene, name, socket, &[&["intent"], arguments].concat(), || ())?;
+        let ended = invoke(scenario, name, socket, &[&["intent"], arguments].concat(), || ())?;
         if ended.printed()["code"].as_str().is_some_and(wire::codes::defers) {
-            return Err(Stop::Unproven(format!("{name}: the plane was busy")));
+            return Err(Stop::Unproven(format!("{name}: the target was busy")));
         }
-        scene.tally.codes.insert(reply.code().into());
-        scene.count(
+        scenario.tally.codes.insert(reply.code().into());
+        scenario.count(
             ended.judge(reply.error(), &["source", "code", "retryable", "outcome", "providerID"]),
         );
     }
@@ -162,9 +165,10 @@ pub(super) fn failures(scene: &mut Scene) -> Result<(), Stop> {
 }
 
 /// Against a socket of our own, for the errors that no safe request provokes.
-pub(super) fn relay(scene: &mut Scene) -> Result<(), Stop> {
+pub(super) fn relay(scenario: &mut ScenarioRun) -> Result<(), Stop> {
     let pong = json!({"protocolVersion": wire::VERSION, "pid": 1, "active": false});
-    scripted(scene, "ping", &["ping"], |id| wire::reply(id, Ok(pong.clone())))?.as_twin()?;
+    scripted(scenario, "ping", &["ping"], |id| wire::reply(id, Ok(pong.clone())))?
+        .as_valid_request()?;
 
     let mut overloaded = wire::kernel_error("tenon.overloaded", "lane-full");
     overloaded["retryable"] = true.into();
@@ -180,8 +184,8 @@ pub(super) fn relay(scene: &mut Scene) -> Result<(), Stop> {
         let reply = |id: Option<&str>| {
             wire::reply(id.filter(|_| error["code"] != "busy"), Err(error.clone()))
         };
-        let ended = scripted(scene, &name, &["intent", "send", STATE], reply)?;
-        scene.count(ended.judge(
+        let ended = scripted(scenario, &name, &["intent", "send", STATE], reply)?;
+        scenario.count(ended.judge(
             &error,
             &["source", "code", "retryable", "retryAfterMs", "outcome", "details", "providerID"],
         ));
@@ -190,7 +194,7 @@ pub(super) fn relay(scene: &mut Scene) -> Result<(), Stop> {
     let skew = control_error("unsupported_version", "another version is spoken here");
     for (name, version) in [("an older app", wire::VERSION - 1), ("a newer app", wire::VERSION + 1)]
     {
-        let ended = scripted(scene, name, &["ping"], |id| {
+        let ended = scripted(scenario, name, &["ping"], |id| {
             let mut reply = wire::reply(id, Err(skew.clone()));
             reply["v"] = version.into();
             reply
@@ -204,21 +208,21 @@ pub(super) fn relay(scene: &mut Scene) -> Result<(), Stop> {
         let other_exit = || {
             (ended.status.code() != Some(1)).then(|| ended.wrong("tenon-cli did not exit 1", &skew))
         };
-        scene.count(finding.or_else(other_exit));
+        scenario.count(finding.or_else(other_exit));
     }
     Ok(())
 }
 
 fn scripted(
-    scene: &Scene,
+    scenario: &ScenarioRun,
     name: &str,
     arguments: &[&str],
     reply: impl Fn(Option<&str>) -> Value,
 ) -> Result<Ended, Stop> {
     let socket = TemporarySocket::new()?;
-    let deadline = scene.run.plane.deadline();
+    let deadline = scenario.run.target.deadline();
     let mut was_asked = false;
-    let ended = invoke(scene, name, &socket.path, arguments, || {
+    let ended = invoke(scenario, name, &socket.path, arguments, || {
         while let Some(mut connection) = socket.try_accept().filter(|_| Instant::now() < deadline) {
             let request: Value =
                 serde_json::from_slice(&connection.read_line(LONGEST_LINE, deadline).0)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use wirefault_core::support::deadline;
 
-use super::Scene;
+use super::ScenarioRun;
 use super::paging::Scratch;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::case::{Expect, Probe};
@@ -42,10 +42,10 @@ fn past_the_boundary(reply: &Reply) -> Result<(), Stop> {
     }
 }
 
-pub(super) fn expires(scene: &mut Scene) -> Result<(), Stop> {
+pub(super) fn expires(scenario: &mut ScenarioRun) -> Result<(), Stop> {
     const CREATE: &str = "filesystem.directory.create.v1";
-    scene.run.survey.require(CREATE)?;
-    let scratch = Scratch::shared_with(scene)?;
+    scenario.run.discovery.require(CREATE)?;
+    let scratch = Scratch::shared_with(scenario)?;
     // The second call shows that the first left no standing consent.
     let mut replies = Vec::new();
     for (name, folder) in
@@ -53,44 +53,44 @@ pub(super) fn expires(scene: &mut Scene) -> Result<(), Stop> {
     {
         let path = scratch.path(folder);
         let request = with(wire::send(CREATE, json!({"path": path})), "timeoutMs", DEADLINE_MS);
-        let reply = scene.caller.call(name, &request)?;
+        let reply = scenario.caller.call(name, &request)?;
         past_the_boundary(&reply)?;
         replies.push((reply, path));
     }
     deadline::sleep(Duration::from_millis(50));
-    scene.caller.ping()?;
+    scenario.caller.ping()?;
     for (reply, path) in replies {
         let ran = || reply.wrong("it ran the operation all the same", "no new directory");
-        scene.tally.codes.insert(reply.code().into());
-        scene.count(
+        scenario.tally.codes.insert(reply.code().into());
+        scenario.count(
             expiry().judge(&reply).or_else(|| std::path::Path::new(&path).exists().then(ran)),
         );
     }
     Ok(())
 }
 
-pub(super) fn deadline_covers_confirmation(scene: &mut Scene) -> Result<(), Stop> {
-    let call = scene.run.plane.declared.unanswered.as_ref().expect("the check needs it");
-    scene.run.survey.require(&call.name)?;
+pub(super) fn deadline_covers_confirmation(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    let call = scenario.run.target.declared.unanswered.as_ref().expect("the check needs it");
+    scenario.run.discovery.require(&call.name)?;
     let name = "an unanswered dialog under a deadline of 150 ms";
     let request = with(wire::send(&call.name, call.input.clone()), "timeoutMs", DEADLINE_MS);
-    let mut pending = scene.caller.open(&Probe::new(name, &request))?;
-    // Twenty times the deadline, and then a `ping` shows that the plane was not merely stalled.
+    let mut pending = scenario.caller.open(&Probe::new(name, &request))?;
+    // Twenty times the deadline, and then a `ping` shows that the target was not merely stalled.
     let patience = Duration::from_millis(20 * DEADLINE_MS);
     let mut reply = pending.reply_by(std::time::Instant::now() + patience)?;
     if reply.is_none() {
-        scene.caller.ping()?;
+        scenario.caller.ping()?;
         reply = pending.reply_by(std::time::Instant::now() + patience / 10)?;
     }
     match reply {
         Some(reply) => {
             past_the_boundary(&reply)?;
-            scene.tally.codes.insert(reply.code().into());
-            scene.count(expiry().judge(&reply));
+            scenario.tally.codes.insert(reply.code().into());
+            scenario.count(expiry().judge(&reply));
         }
         None => {
             let finding = finding(name, "it waited past the deadline");
-            scene
+            scenario
                 .tally
                 .add(finding.with_evidence(&pending.sent.text, "", DEADLINE_EXCEEDED).warning());
         }
@@ -98,10 +98,10 @@ pub(super) fn deadline_covers_confirmation(scene: &mut Scene) -> Result<(), Stop
     Ok(())
 }
 
-pub(super) fn declined(scene: &mut Scene) -> Result<(), Stop> {
-    let call = scene.run.plane.declared.declined.as_ref().expect("the check needs it");
-    scene.run.survey.require(&call.name)?;
-    let reply = scene
+pub(super) fn declined(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    let call = scenario.run.target.declared.declined.as_ref().expect("the check needs it");
+    scenario.run.discovery.require(&call.name)?;
+    let reply = scenario
         .caller
         .call("a question that is declined", &wire::send(&call.name, call.input.clone()))?;
     past_the_boundary(&reply)?;
@@ -109,12 +109,12 @@ pub(super) fn declined(scene: &mut Scene) -> Result<(), Stop> {
     if reply.code() == DEADLINE_EXCEEDED || reply.is_ok() && !result.is_null() && !is_a_no(result) {
         return Err(Stop::Unproven(format!("nobody declined {}", call.name)));
     }
-    scene.tally.codes.insert(reply.code().into());
+    scenario.tally.codes.insert(reply.code().into());
     let invites_retry = || {
         (reply.error()["retryable"] == true)
             .then(|| reply.wrong("it marked a decision as retryable", "`retryable`: false"))
     };
-    scene.count(
+    scenario.count(
         Expect::one_of(&[USER_CANCELLED, "tenon.denied", OK]).judge(&reply).or_else(invites_retry),
     );
     Ok(())

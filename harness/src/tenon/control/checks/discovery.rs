@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use wirefault_core::analysis::collapse::Comparison;
 
-use super::Scene;
+use super::ScenarioRun;
 use crate::tenon::control::caller::{Caller, Stop};
+use crate::tenon::control::case::VALID_REQUEST;
 use crate::tenon::control::case::{Expect, valid_send};
+use crate::tenon::control::discovery;
 use crate::tenon::control::reply::{OK, Reply};
 use crate::tenon::control::safety::PROMPT;
-use crate::tenon::control::survey;
 use crate::tenon::wire::{self, GET_SECRET, HIDDEN, TOAST, codes};
 
 /// In no namespace, in a hidden one, and in a visible one.
@@ -28,45 +29,46 @@ pub(super) fn contract(caller: &Caller, intent: &str) -> Result<(Reply, BTreeSet
     }
 }
 
-fn hidden<'a>(scene: &Scene<'a>, listed: &BTreeSet<String>) -> Vec<&'a str> {
-    let declared = scene.run.plane.declared.hidden.iter().map(String::as_str);
+fn hidden<'a>(scenario: &ScenarioRun<'a>, listed: &BTreeSet<String>) -> Vec<&'a str> {
+    let declared = scenario.run.target.declared.hidden.iter().map(String::as_str);
     HIDDEN.into_iter().chain(declared).filter(|name| !listed.contains(*name)).collect()
 }
 
-pub(super) fn list_agrees(scene: &mut Scene) -> Result<(), Stop> {
-    let listed = survey::list(&scene.caller)?;
+pub(super) fn list_agrees(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    let listed = discovery::list(&scenario.caller)?;
     if listed.is_empty() {
         return Err(Stop::Unproven("intent.list is empty".into()));
     }
-    let unlisted = hidden(scene, &listed)
+    let unlisted = hidden(scenario, &listed)
         .into_iter()
         .chain(ABSENT)
         .map(|name| (name, "unlisted", "intent_not_found"));
     for (name, kind, code) in
         listed.iter().map(|name| (name.as_str(), "listed", OK)).chain(unlisted)
     {
-        let reply = scene
+        let reply = scenario
             .caller
             .call(&format!("describe {name}, which is {kind}"), &wire::describe(name))?;
         let finding = Expect::one_of(&[code]).judge(&reply);
         // A plugin may have been loaded or unloaded since the list was made.
-        if finding.is_none() || survey::list(&scene.caller)?.contains(name) == listed.contains(name)
+        if finding.is_none()
+            || discovery::list(&scenario.caller)?.contains(name) == listed.contains(name)
         {
-            scene.tally.codes.insert(reply.code().into());
-            scene.count(finding);
+            scenario.tally.codes.insert(reply.code().into());
+            scenario.count(finding);
         }
     }
     Ok(())
 }
 
-pub(super) fn namespaces(scene: &mut Scene) -> Result<(), Stop> {
-    for intent in survey::list(&scene.caller)? {
-        let (reply, declared) = contract(&scene.caller, &intent)?;
+pub(super) fn namespaces(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    for intent in discovery::list(&scenario.caller)? {
+        let (reply, declared) = contract(&scenario.caller, &intent)?;
         let is_core = reply.result()["owner"]["kind"] == "core";
         for code in declared {
             let in_core = code.strip_prefix(codes::CORE_PREFIX);
             if in_core.is_some_and(|name| !codes::ON_THE_PAGE.contains(&name)) {
-                scene
+                scenario
                     .tally
                     .notes
                     .insert(format!("{code} is declared, and is not on the errors page"));
@@ -77,15 +79,15 @@ pub(super) fn namespaces(scene: &mut Scene) -> Result<(), Stop> {
             } else {
                 "a code in its owner's namespace"
             };
-            scene.count((!is_right).then(|| reply.wrong(format!("it declares {code}"), wanted)));
+            scenario.count((!is_right).then(|| reply.wrong(format!("it declares {code}"), wanted)));
         }
     }
     Ok(())
 }
 
-pub(super) fn describe_collapses(scene: &mut Scene) -> Result<(), Stop> {
-    scene.caller.accepted("the valid twin", &wire::describe(wire::STATE))?;
-    let hidden = hidden(scene, &survey::list(&scene.caller)?);
+pub(super) fn describe_collapses(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    scenario.caller.accepted(VALID_REQUEST, &wire::describe(wire::STATE))?;
+    let hidden = hidden(scenario, &discovery::list(&scenario.caller)?);
     if hidden.is_empty() {
         return Err(Stop::Unproven(
             "it lists every intent known to be hidden; name another in `hidden`".into(),
@@ -95,18 +97,18 @@ pub(super) fn describe_collapses(scene: &mut Scene) -> Result<(), Stop> {
         hidden.into_iter().map(|name| ("hidden", name)).chain(ABSENT.map(|name| ("absent", name)));
     let causes: Vec<_> =
         names.map(|(kind, name)| (format!("{kind} {name}"), wire::describe(name))).collect();
-    compare(scene, &causes, Some(&Expect::one_of(&["intent_not_found"])))
+    compare(scenario, &causes, Some(&Expect::one_of(&["intent_not_found"])))
 }
 
-pub(super) fn send_collapses(scene: &mut Scene) -> Result<(), Stop> {
-    scene.caller.accepted("the valid twin", &valid_send())?;
-    let is_hidden = |name| !scene.run.survey.listed.contains(name);
+pub(super) fn send_collapses(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    scenario.caller.accepted(VALID_REQUEST, &valid_send())?;
+    let is_hidden = |name| !scenario.run.discovery.listed.contains(name);
     let (has_toast, has_secret) = (is_hidden(TOAST), is_hidden(GET_SECRET));
     if !has_toast && !has_secret {
         return Err(Stop::Unproven(format!("{TOAST} is not hidden from this caller")));
     }
-    if scene.run.plane.withholds(PROMPT).is_some() {
-        scene
+    if scenario.run.target.withholds(PROMPT).is_some() {
+        scenario
             .tally
             .notes
             .insert(format!("only invalid input was sent; --allow {PROMPT} adds valid input"));
@@ -117,21 +119,21 @@ pub(super) fn send_collapses(scene: &mut Scene) -> Result<(), Stop> {
             ("hidden, invalid input".into(), wire::send(TOAST, json!({}))),
             ("hidden, valid input".into(), wire::send(TOAST, toast)),
         ];
-        compare(scene, &causes, None)?;
+        compare(scenario, &causes, None)?;
     }
     // One finding is enough: a second intent would show the same oracle again.
-    if has_secret && scene.tally.findings.is_empty() {
+    if has_secret && scenario.tally.findings.is_empty() {
         let causes = [
             ("absent".into(), wire::send(ABSENT[0], json!({}))),
             ("hidden, invalid input".into(), wire::send(GET_SECRET, json!({}))),
         ];
-        compare(scene, &causes, None)?;
+        compare(scenario, &causes, None)?;
     }
     Ok(())
 }
 
 fn compare(
-    scene: &mut Scene,
+    scenario: &mut ScenarioRun,
     causes: &[(String, Value)],
     expect: Option<&Expect>,
 ) -> Result<(), Stop> {
@@ -142,17 +144,17 @@ fn compare(
         decisive_field: Some("error.code"),
         ..Comparison::new("A caller can tell a hidden intent from an absent one.", names)
     };
-    let differences = comparison.run(scene.seed, |cause| {
+    let differences = comparison.run(scenario.seed, |cause| {
         let (name, mut request) = causes[cause].clone();
         request["id"] = wire::uuid().into();
-        let reply = stop.is_none().then(|| scene.caller.call(&name, &request))?;
+        let reply = stop.is_none().then(|| scenario.caller.call(&name, &request))?;
         let reply = reply.map_err(|why| stop = Some(why)).ok()?;
-        scene.tally.codes.insert(reply.code().into());
+        scenario.tally.codes.insert(reply.code().into());
         wrong_answer = wrong_answer.take().or_else(|| expect?.judge(&reply));
         Some(reply.exchange())
     });
-    scene.tally.cases += causes.len() as u64;
-    scene.tally.findings.extend(differences);
-    scene.tally.findings.extend(wrong_answer);
+    scenario.tally.cases += causes.len() as u64;
+    scenario.tally.findings.extend(differences);
+    scenario.tally.findings.extend(wrong_answer);
     stop.map_or(Ok(()), Err)
 }

@@ -1,4 +1,4 @@
-//! Cases of one request each: the twin, the fault, and then a sign of life.
+//! Cases of one request each: the valid request, the fault, and then a sign of life.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -8,6 +8,7 @@ use wirefault_core::{Job, Tally};
 
 use crate::common::vectors::Embedded;
 use crate::tenon::control::caller::{Caller, Stop};
+use crate::tenon::control::case::VALID_REQUEST;
 use crate::tenon::control::case::{ANY, Case};
 use crate::tenon::control::reply::Reply;
 use crate::tenon::control::{Run, VECTORS};
@@ -22,7 +23,7 @@ pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
         cases.retain(|case| {
             let name =
                 case.request["params"]["name"].as_str().filter(|_| case.expect.needs_contract());
-            !name.is_some_and(|name| run.survey.leaves_out(name, &mut left_out))
+            !name.is_some_and(|name| run.discovery.leaves_out(name, &mut left_out))
         });
         cases
     });
@@ -38,17 +39,17 @@ pub(super) struct Runner<'a> {
     run: &'a Run,
     caller: Caller<'a>,
     /// Those that were accepted, by action and parameters.
-    twins: BTreeSet<String>,
+    accepted_requests: BTreeSet<String>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(run: &'a Run) -> Self {
-        Self { run, caller: Caller::new(&run.plane), twins: BTreeSet::new() }
+        Self { run, caller: Caller::new(&run.target), accepted_requests: BTreeSet::new() }
     }
 
     /// `None` once the target is gone.
     pub fn run(&mut self, case: &Case) -> Option<Tally> {
-        if self.run.plane.gone().is_some() || interrupt::requested() {
+        if self.run.target.gone().is_some() || interrupt::requested() {
             return None;
         }
         let mut tally = Tally::default();
@@ -69,8 +70,8 @@ impl<'a> Runner<'a> {
                 }
             }
             Err(stop) => {
-                // The plane may have broken for good, and then later cases must not be blamed.
-                self.twins.clear();
+                // The target may have broken for good, and then later cases must not be blamed.
+                self.accepted_requests.clear();
                 let _ = self.caller.ping();
                 stop.enter(&mut tally);
             }
@@ -80,16 +81,16 @@ impl<'a> Runner<'a> {
     }
 
     fn exchange(&mut self, case: &Case) -> Result<Reply, Stop> {
-        if let Some(twin) = case.twin() {
+        if let Some(valid_request) = case.valid_request() {
             let key = format!(
                 "{} {} {}",
-                twin["action"],
-                twin["params"],
-                twin.as_str().unwrap_or_default()
+                valid_request["action"],
+                valid_request["params"],
+                valid_request.as_str().unwrap_or_default()
             );
-            if !self.twins.contains(&key) {
-                self.caller.accepted("the valid twin", &twin)?;
-                self.twins.insert(key);
+            if !self.accepted_requests.contains(&key) {
+                self.caller.accepted(VALID_REQUEST, &valid_request)?;
+                self.accepted_requests.insert(key);
             }
         }
         self.caller.send(&case.probe())
@@ -98,7 +99,7 @@ impl<'a> Runner<'a> {
     /// A person may quit the app at any time, so only a process that we started is known to have crashed.
     fn outlives(&self, reply: &Reply) -> Result<(), Stop> {
         let Err(stop) = self.caller.ping() else { return Ok(()) };
-        let process = self.run.plane.target.process.as_ref();
+        let process = self.run.target.launched.process.as_ref();
         match process.and_then(|process| process.settle()).filter(|status| !status.success()) {
             Some(_) => Err(reply
                 .wrong("its process died after this reply", "a server that goes on serving")

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::Scene;
+use super::ScenarioRun;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::case::{Delivery, Probe};
 use crate::tenon::wire;
 
-pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
-    scene.caller.ping()?;
+pub(super) fn one_reply(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    scenario.caller.ping()?;
     let requests = [
         ("a success", wire::ping()),
         ("a control error", wire::request("nope", json!({}))),
@@ -18,13 +18,13 @@ pub(super) fn one_reply(scene: &mut Scene) -> Result<(), Stop> {
     for (name, request) in requests {
         // tenon-cli closes its writing side and reads until the end, so it would hang or misparse.
         let probe = Probe { delivery: Delivery::HalfClose, ..Probe::new(name, &request) };
-        let (mut pending, reply) = scene.caller.served(&probe)?;
-        if let Some(sequel) = pending.sequel(scene.run.plane.deadline()) {
-            // A plane that has stopped altogether has not chosen to keep the connection.
-            scene.caller.ping()?;
+        let (mut pending, reply) = scenario.caller.served(&probe)?;
+        if let Some(sequel) = pending.sequel(scenario.run.target.deadline()) {
+            // A target that has stopped altogether has not chosen to keep the connection.
+            scenario.caller.ping()?;
             return Err(sequel.finding(&reply).into());
         }
-        scene.tally.pass();
+        scenario.tally.pass();
     }
     Ok(())
 }

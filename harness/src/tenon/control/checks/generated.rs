@@ -270,7 +270,7 @@ pub(super) fn inputs(run: &Run, job: &Job) -> Tally {
                 )
             });
             // A case that is not sent must not be counted.
-            (!run.survey.leaves_out(intent, &mut left_out)).then(|| built.boxed())
+            (!run.discovery.leaves_out(intent, &mut left_out)).then(|| built.boxed())
         };
     let faults = [
         fault(STATE, json!({}), "limit", not_within(256)),

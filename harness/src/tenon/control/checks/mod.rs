@@ -54,20 +54,20 @@ enum Way {
     Fixed,
     Generated(fn(&Run, &Job) -> Tally),
     /// Its requests depend on each other.
-    Scenario(fn(&mut Scene) -> Result<(), Stop>),
+    Scenario(fn(&mut ScenarioRun) -> Result<(), Stop>),
     /// It judges every reply of the run.
     RunWide,
 }
 
-/// One playing of a scenario.
-struct Scene<'a> {
+/// One run of a scenario.
+struct ScenarioRun<'a> {
     run: &'a Run,
     caller: Caller<'a>,
     seed: u64,
     tally: Tally,
 }
 
-impl Scene<'_> {
+impl ScenarioRun<'_> {
     fn expect(&mut self, name: &str, request: &Value, expect: &Expect) -> Result<Reply, Stop> {
         let reply = self.caller.call(name, request)?;
         self.tally.codes.insert(reply.code().into());
@@ -102,24 +102,24 @@ pub(super) fn run(run: &Run, job: &Job) -> Tally {
         Way::Generated(generate) => {
             [fixed::run_all(run, job), generate(run, job)].into_iter().collect()
         }
-        Way::Scenario(_) => play(run, entry, job.seed),
+        Way::Scenario(_) => run_scenario(run, entry, job.seed),
         Way::RunWide => run_wide::judge(run, job),
     }
 }
 
-fn play(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
-    let Way::Scenario(scenario) = entry.way else { return Tally::default() };
+fn run_scenario(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
+    let Way::Scenario(steps) = entry.way else { return Tally::default() };
     let is_allowed = entry.needs.iter().any(|need| matches!(need, Need::Allowance(_)));
-    let caller = Caller::during(&run.plane, &entry.check.id, is_allowed);
-    let mut scene = Scene { run, caller, seed, tally: Tally::default() };
+    let caller = Caller::during(&run.target, &entry.check.id, is_allowed);
+    let mut scenario = ScenarioRun { run, caller, seed, tally: Tally::default() };
     // A scenario counts only if the target outlives it.
-    if let Err(stop) = scenario(&mut scene).and_then(|()| caller.ping()) {
-        stop.enter(&mut scene.tally);
+    if let Err(stop) = steps(&mut scenario).and_then(|()| caller.ping()) {
+        stop.enter(&mut scenario.tally);
     }
     let again = Traffic::During(entry.check.id.clone());
-    scene.tally.findings =
-        scene.tally.findings.into_iter().map(|finding| finding.saving(&again)).collect();
-    scene.tally
+    scenario.tally.findings =
+        scenario.tally.findings.into_iter().map(|finding| finding.saving(&again)).collect();
+    scenario.tally
 }
 
 pub(super) fn check_vectors(check: &Check, text: &str) -> Result<(), String> {
@@ -134,7 +134,7 @@ pub(super) fn check_vectors(check: &Check, text: &str) -> Result<(), String> {
         Traffic::During(id) if id == check && !is_run_wide || is_run_wide && is_scenario(id) => {
             Ok(())
         }
-        Traffic::During(id) => Err(format!("{check} cannot play {id}")),
+        Traffic::During(id) => Err(format!("{check} cannot run {id}")),
         Traffic::Send(probe) if is_run_wide => probe.validate(),
         Traffic::Send(_) => Err(format!("{check} is one scenario, and takes no further requests")),
     })

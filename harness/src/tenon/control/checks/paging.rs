@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Scene;
+use super::ScenarioRun;
 use crate::tenon::control::caller::Stop;
 use crate::tenon::control::case::Expect;
 use crate::tenon::wire::codes::CURSOR_INVALIDATED;
@@ -24,11 +24,11 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub fn shared_with(scene: &Scene) -> Result<Self, Stop> {
+    pub fn shared_with(scenario: &ScenarioRun) -> Result<Self, Stop> {
         let folder = unix::private_folder()?;
         let root = folder.path().canonicalize()?.display().to_string();
         let request = wire::send("filesystem.path.exists.v1", json!({"path": root}));
-        match scene.caller.accepted("look for a temporary folder", &request)?.result()["exists"]
+        match scenario.caller.accepted("look for a temporary folder", &request)?.result()["exists"]
             .as_bool()
         {
             Some(true) => Ok(Self { _folder: folder, root }),
@@ -46,18 +46,18 @@ impl Scratch {
     }
 }
 
-pub(super) fn files(scene: &mut Scene) -> Result<(), Stop> {
-    scene.run.survey.require(READ)?;
-    let scratch = Scratch::shared_with(scene)?;
+pub(super) fn files(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    scenario.run.discovery.require(READ)?;
+    let scratch = Scratch::shared_with(scenario)?;
     let read = |path: String| wire::send(READ, json!({"path": path}));
     let domain = |code| Expect {
         has: vec!["/providerID".into(), "/details/reason".into()],
         ..Expect::one_of(&[code])
     };
-    scene.caller.accepted("read a text file", &read(scratch.write("text", "text")?))?;
+    scenario.caller.accepted("read a text file", &read(scratch.write("text", "text")?))?;
     let binary = read(scratch.write("binary", b"\xff\xfe\x00\x80\xc3\x28")?);
-    scene.expect("read a binary file", &binary, &domain("dev.tenon.core.content-not-text"))?;
-    scene.expect(
+    scenario.expect("read a binary file", &binary, &domain("dev.tenon.core.content-not-text"))?;
+    scenario.expect(
         "read a missing file",
         &read(scratch.path("missing")),
         &domain("dev.tenon.core.path-not-found"),
@@ -65,46 +65,49 @@ pub(super) fn files(scene: &mut Scene) -> Result<(), Stop> {
     Ok(())
 }
 
-pub(super) fn stale_cursors(scene: &mut Scene) -> Result<(), Stop> {
-    [NEW_TAB, READ, LIST].into_iter().try_for_each(|intent| scene.run.survey.require(intent))?;
-    let scratch = Scratch::shared_with(scene)?;
+pub(super) fn stale_cursors(scenario: &mut ScenarioRun) -> Result<(), Stop> {
+    [NEW_TAB, READ, LIST]
+        .into_iter()
+        .try_for_each(|intent| scenario.run.discovery.require(intent))?;
+    let scratch = Scratch::shared_with(scenario)?;
 
-    let next_page = second_page(scene, STATE, json!({"limit": 1}), "nextCursor")?;
-    scene.caller.accepted("open a tab", &wire::send(NEW_TAB, json!({})))?;
-    scene.expect(
+    let next_page = second_page(scenario, STATE, json!({"limit": 1}), "nextCursor")?;
+    scenario.caller.accepted("open a tab", &wire::send(NEW_TAB, json!({})))?;
+    scenario.expect(
         "a workspace cursor after a change",
         &next_page,
         &Expect::one_of(&[CURSOR_INVALIDATED]),
     )?;
 
     let file = scratch.write("file", "a".repeat(200_000))?;
-    let next_page = second_page(scene, READ, json!({"path": file}), "cursor")?;
+    let next_page = second_page(scenario, READ, json!({"path": file}), "cursor")?;
     scratch.write("file", "b".repeat(300_000))?;
-    let reply = scene.caller.call("a file cursor after a change", &next_page)?;
+    let reply = scenario.caller.call("a file cursor after a change", &next_page)?;
     let is_flagged = reply.result()["invalidated"] == true;
-    scene.count(Expect::one_of(&[CURSOR_INVALIDATED]).judge(&reply).filter(|_| !is_flagged));
+    scenario.count(Expect::one_of(&[CURSOR_INVALIDATED]).judge(&reply).filter(|_| !is_flagged));
 
     ["one", "two"].into_iter().try_for_each(|name| scratch.write(name, "").map(drop))?;
     let next_page =
-        second_page(scene, LIST, json!({"path": scratch.root, "limit": 1}), "nextCursor")?;
+        second_page(scenario, LIST, json!({"path": scratch.root, "limit": 1}), "nextCursor")?;
     // A coarse clock may give the change the same time as the listing, so the link count changes too.
     fs::create_dir(scratch.path("added"))?;
     let stale = Expect::one_of(&[CURSOR_INVALIDATED, "dev.tenon.core.filesystem-failed"]);
-    scene.expect("a directory cursor after a change", &next_page, &stale).map(drop)
+    scenario.expect("a directory cursor after a change", &next_page, &stale).map(drop)
 }
 
 /// The request for the second page, which has been seen to work.
 fn second_page(
-    scene: &Scene,
+    scenario: &ScenarioRun,
     intent: &str,
     mut input: Value,
     cursor_member: &str,
 ) -> Result<Value, Stop> {
-    let first = scene.caller.accepted("read the first page", &wire::send(intent, input.clone()))?;
+    let first =
+        scenario.caller.accepted("read the first page", &wire::send(intent, input.clone()))?;
     let cursor = first.result()[cursor_member].as_str();
     input["cursor"] =
         cursor.ok_or_else(|| Stop::Unproven(format!("{intent} gave no cursor")))?.into();
     let request = wire::send(intent, input);
-    scene.caller.accepted("read the second page", &request)?;
+    scenario.caller.accepted("read the second page", &request)?;
     Ok(request)
 }

@@ -3,7 +3,7 @@
 use wirefault_core::runner::Driver;
 use wirefault_core::{Job, Tally};
 
-use super::{Run, TABLE, discovery, fixed, play};
+use super::{Run, TABLE, discovery, fixed, run_scenario};
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::Traffic;
 use crate::tenon::wire::error_rules::ids;
@@ -26,7 +26,7 @@ pub(super) fn judge(run: &Run, job: &Job) -> Tally {
         traffic.extend(overload.map(|entry| Traffic::During(entry.check.id.clone())));
     }
     let own: Tally = traffic.iter().map(|traffic| provoke(run, traffic, rule, job.seed)).collect();
-    let mut tally = run.plane.ledger.tally(rule);
+    let mut tally = run.target.run_wide.tally(rule);
     tally.merge(own);
     match rule {
         ids::INTENT_CODES => find_undeclared(run, &mut tally),
@@ -46,12 +46,12 @@ fn provoke(run: &Run, traffic: &Traffic, rule: &str, seed: u64) -> Tally {
             let entry = TABLE.find(id).expect("checked before the run");
             match run.not_offered(&entry.check) {
                 Some(reason) => tally.unproven.extend([reason]),
-                None => drop(play(run, entry, seed)),
+                None => drop(run_scenario(run, entry, seed)),
             }
         }
-        Traffic::Send(probe) => match Caller::new(&run.plane).send(probe) {
+        Traffic::Send(probe) => match Caller::new(&run.target).send(probe) {
             Ok(_) => {}
-            Err(Stop::Wrong(finding)) if rule == ids::ENVELOPE => {
+            Err(Stop::Failed(finding)) if rule == ids::ENVELOPE => {
                 tally.add(finding.saving(traffic))
             }
             Err(stop) => tally.unproven.extend([stop.to_string()]),
@@ -61,8 +61,8 @@ fn provoke(run: &Run, traffic: &Traffic, rule: &str, seed: u64) -> Tally {
 }
 
 fn find_undeclared(run: &Run, tally: &mut Tally) {
-    for ((intent, code), finding) in run.plane.ledger.domain_errors() {
-        match discovery::contract(&Caller::new(&run.plane), &intent) {
+    for ((intent, code), finding) in run.target.run_wide.domain_errors() {
+        match discovery::contract(&Caller::new(&run.target), &intent) {
             Ok((_, declared)) if declared.contains(&code) => tally.pass(),
             Ok(_) => tally.add(finding),
             Err(stop) => tally

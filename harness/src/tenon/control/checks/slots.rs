@@ -15,7 +15,7 @@ use wirefault_core::Tally;
 /// How long the requests run. The second length is for a machine too slow for the first.
 const RUNNING_TIMES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
-/// Starts more and more waits on `terminal`, until the plane refuses one of them or a ping.
+/// Starts more and more waits on `terminal`, until the target refuses one of them or a ping.
 pub(super) fn held_while_running(
     caller: Caller,
     terminal: &Value,
@@ -30,7 +30,7 @@ pub(super) fn held_while_running(
         // The replies are awaited in any case, so that later checks find the slots free.
         let (mut any_refused, mut all_were_running) = (is_refused, true);
         for (started, mut pending) in running {
-            let reply = pending.reply_by(started + time * 2 + caller.plane.timeout)?;
+            let reply = pending.reply_by(started + time * 2 + caller.target.timeout)?;
             any_refused |= reply.as_ref().is_some_and(Reply::defers);
             all_were_running &= pinged < started + time
                 && reply.is_some_and(|reply| reply.result()["met"] == false);

@@ -150,11 +150,11 @@ pub(super) fn entries() -> Vec<Entry> {
             "Let `timeoutMs` cover the provider's execution too.")),
         offered("startup", &[SlowStart], Scenario(starting::not_ready), Check::must(
             "tenon/startup/not-ready", &[CONTROL],
-            "Until it can serve an action, a plane answers it with not_ready. An empty intent.list is a warning.",
+            "Until it can serve an action, a target answers it with not_ready. An empty intent.list is a warning.",
             "Answer not_ready, with the request's `id`, until the handler is attached and the core intents are loaded.")),
         offered("cli", &[Cli], Scenario(cli::failures), Check::must(
             "tenon/cli/failures", &[ERRORS, CLI],
-            "tenon-cli prints the plane's error whole, and does not exit 0.",
+            "tenon-cli prints the target's error whole, and does not exit 0.",
             "Print the reply's `error` as JSON on stdout, and exit 1.")),
         offered("cli", &[Cli], Scenario(cli::relay), Check::must(
             "tenon/cli/relay", &[ERRORS, CLI],
@@ -162,7 +162,7 @@ pub(super) fn entries() -> Vec<Entry> {
             "Keep every member of the error, and exit 1.")),
         offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::refused), Check::must(
             "tenon/busy/refused", &[BUSY, SOCKET],
-            "Past its cap, a plane answers busy instead of queueing.",
+            "Past its cap, a target answers busy instead of queueing.",
             "Hold a slot from the connection until its reply, and answer busy when none is free.")),
         offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::one_reply), Check::must(
             "tenon/busy/one-reply", &[BUSY, SOCKET],
@@ -170,7 +170,7 @@ pub(super) fn entries() -> Vec<Entry> {
             "Close the connection after busy, without serving its request.")),
         offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::recovers), Check::must(
             "tenon/busy/recovers", &[BUSY],
-            "Once the slots are free, a plane serves again.",
+            "Once the slots are free, a target serves again.",
             "Give a slot back whenever its connection ends.")),
         offered("capacity", &[Allowance(CAPACITY)], Scenario(busy::retry_delay), Check::must(
             "tenon/busy/retry-delay", &[BUSY],
@@ -246,7 +246,7 @@ pub(super) fn entries() -> Vec<Entry> {
             "Rename it: tenon-cli drops `retryAfterMilliseconds`.").unless_ruled_out()),
         core(RunWide, Check::must(
             ids::DUMPS, &[ERRORS, DESIGN],
-            "An error holds structured diagnostics, and no exception text, database's error, private key or path of the plane's own.",
+            "An error holds structured diagnostics, and no exception text, database's error, private key or path of the target's own.",
             "Log the exception, and send a code and a reason.")),
         offered("secrets", &[Secrets], RunWide, Check::must(
             ids::SECRETS, &[DESIGN],

@@ -11,7 +11,7 @@ use super::frame_rules::strings_by_pointer;
 use super::observation::Request;
 use super::options::{ChallengeForm, PayloadKind};
 use super::target::Server;
-use crate::mwp::faults::{self, Edit, EditError, Scene};
+use crate::mwp::faults::{self, Edit, EditError, FaultContext};
 use crate::mwp::frames::{self, fresh_id, nonce};
 use crate::mwp::oracle::{Kind, Stage, Timestamp, base64url, verify_conforming};
 use crate::mwp::world::{Group, Role};
@@ -25,23 +25,24 @@ pub(super) struct Identity {
     pub token: String,
 }
 
-pub(super) struct LiveScene<'a> {
+pub(super) struct LiveContext<'a> {
     server: &'a Server,
-    slot: usize,
+    lane: usize,
     identity: &'a Identity,
     labels: &'a BTreeMap<String, Variables>,
     pub variables: Variables,
 }
 
-impl<'a> LiveScene<'a> {
+impl<'a> LiveContext<'a> {
     /// The variables of a new Command.
     pub fn new(
         server: &'a Server,
-        slot: usize,
+        lane: usize,
         identity: &'a Identity,
         labels: &'a BTreeMap<String, Variables>,
     ) -> Self {
-        let (group, agent) = (server.cast.group(slot), server.cast.agent(slot, identity.role));
+        let (group, agent) =
+            (server.private_world.group(lane), server.private_world.agent(lane, identity.role));
         let chosen = server.options.groups.get(&group.id);
         let variables = [
             ("actionId", fresh_id()),
@@ -54,8 +55,8 @@ impl<'a> LiveScene<'a> {
             ("keyId", identity.key_id.clone()),
             ("sessionEpoch", identity.epoch.to_string()),
             ("groupId", group.id.clone()),
-            ("conversationId", conversation_id(server, slot)),
-            ("membershipEpoch", membership_epoch(server, slot, &agent.id).to_string()),
+            ("conversationId", conversation_id(server, lane)),
+            ("membershipEpoch", membership_epoch(server, lane, &agent.id).to_string()),
             (
                 "coordinatorEpoch",
                 chosen
@@ -66,7 +67,7 @@ impl<'a> LiveScene<'a> {
         ];
         Self {
             server,
-            slot,
+            lane,
             identity,
             labels,
             variables: variables.map(|(name, value)| (name.into(), value)).into(),
@@ -198,15 +199,15 @@ impl<'a> LiveScene<'a> {
     }
 }
 
-impl Scene for LiveScene<'_> {
+impl FaultContext for LiveContext<'_> {
     fn variable(&self, name: &str) -> Option<String> {
         if let Some((label, name)) = name.split_once('.') {
             return self.labels.get(label)?.get(name).cloned();
         }
-        let Self { server, slot, .. } = *self;
+        let Self { server, lane, .. } = *self;
         let from_now = |seconds| Timestamp::now().plus_seconds(seconds).to_string();
         // The spare Agent belongs to the first three Groups.
-        let other_slot = if slot == 1 { 2 } else { 1 };
+        let other_lane = if lane == 1 { 2 } else { 1 };
         self.variables.get(name).or_else(|| self.labels.get("")?.get(name)).cloned().or_else(|| {
             Some(match name {
                 "freshId" => fresh_id(),
@@ -216,25 +217,31 @@ impl Scene for LiveScene<'_> {
                 "stale" => from_now(-server.options.stale_seconds()),
                 "early" => from_now(server.options.early_seconds()),
                 "deadline" => from_now(3600),
-                "workerId" => server.cast.agent(slot, Role::Worker).id.clone(),
-                "peerId" => server.cast.agent(slot, Role::Peer).id.clone(),
-                "spareId" => server.cast.agent(slot, Role::Spare).id.clone(),
-                "guestId" => server.cast.guest_id.clone(),
-                "foreignGroupId" => server.cast.foreign_group().id.clone(),
-                "foreignConversationId" => conversation_in(server, server.cast.foreign_group()),
+                "workerId" => server.private_world.agent(lane, Role::Worker).id.clone(),
+                "peerId" => server.private_world.agent(lane, Role::Peer).id.clone(),
+                "spareId" => server.private_world.agent(lane, Role::Spare).id.clone(),
+                "guestId" => server.private_world.guest_id.clone(),
+                "foreignGroupId" => server.private_world.foreign_group().id.clone(),
+                "foreignConversationId" => {
+                    conversation_in(server, server.private_world.foreign_group())
+                }
                 "cursor" => {
                     let cursors = server.cursors.lock().expect("no panic under the lock");
-                    cursors.get(&server.cast.group(slot).id).copied().unwrap_or(0).to_string()
+                    cursors
+                        .get(&server.private_world.group(lane).id)
+                        .copied()
+                        .unwrap_or(0)
+                        .to_string()
                 }
                 "earliestActionId" => {
                     let earliest = server.earliest_actions.lock().expect("no panic under the lock");
                     earliest.get(&self.variables["agentId"])?.clone()
                 }
                 "shortestLease" => server.options.shortest_lease.unwrap_or(1).max(1).to_string(),
-                "otherGroupId" => server.cast.group(other_slot).id.clone(),
-                "otherConversationId" => conversation_id(server, other_slot),
+                "otherGroupId" => server.private_world.group(other_lane).id.clone(),
+                "otherConversationId" => conversation_id(server, other_lane),
                 "otherMembershipEpoch" => {
-                    membership_epoch(server, other_slot, &self.variables["agentId"]).to_string()
+                    membership_epoch(server, other_lane, &self.variables["agentId"]).to_string()
                 }
                 _ => return None,
             })
@@ -242,7 +249,7 @@ impl Scene for LiveScene<'_> {
     }
 
     fn key(&self, role: &str) -> Option<(String, SigningKey)> {
-        let agent = |role| self.server.cast.agent(self.slot, role);
+        let agent = |role| self.server.private_world.agent(self.lane, role);
         let own = |index: usize| {
             agent(Role::Worker).keys.get(index).filter(|_| self.identity.role == Role::Worker)
         };
@@ -273,8 +280,8 @@ pub(super) fn subscribe(cursors: &[(String, u64)]) -> serde_json::Value {
     frames::frame("SUBSCRIBE", json!({"subscriptionId": fresh_id(), "groups": groups}))
 }
 
-fn conversation_id(server: &Server, slot: usize) -> String {
-    conversation_in(server, server.cast.group(slot))
+fn conversation_id(server: &Server, lane: usize) -> String {
+    conversation_in(server, server.private_world.group(lane))
 }
 
 fn conversation_in(server: &Server, group: &Group) -> String {
@@ -287,8 +294,8 @@ fn conversation_in(server: &Server, group: &Group) -> String {
         .clone()
 }
 
-fn membership_epoch(server: &Server, slot: usize, agent_id: &str) -> u64 {
-    let group = server.cast.group(slot);
+fn membership_epoch(server: &Server, lane: usize, agent_id: &str) -> u64 {
+    let group = server.private_world.group(lane);
     let chosen = server
         .options
         .groups

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use wirefault_core::support::deadline;
 
-use super::{Bench, Stop};
+use super::{CaseRunner, Stop};
 use crate::mwp::frames::text;
 use crate::mwp::oracle::Timestamp;
 use crate::mwp::server::frame_rules::strings_by_pointer;
@@ -31,11 +31,11 @@ pub(super) struct Expiry {
     is_assumed: bool,
 }
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// When what `events` granted just now runs out, if we asked for so many `seconds`.
     pub(super) fn expiry_of(&self, kind: PayloadKind, events: &[&Value], seconds: &str) -> Expiry {
         let told = events.iter().filter_map(|event| seconds_granted(kind, event)).reduce(f64::max);
-        let declared = self.tap.server.options.shortest_lease.map(f64::from);
+        let declared = self.recorder.server.options.shortest_lease.map(f64::from);
         let seconds = told.unwrap_or(seconds.parse().unwrap_or(0.0)).max(declared.unwrap_or(0.0));
         Expiry {
             granted: Instant::now(),
@@ -49,7 +49,7 @@ impl Bench<'_> {
             .expiries
             .get(label)
             .ok_or_else(|| format!("no earlier accepted step has the label `{label}`"))?;
-        if lasts > self.tap.server.endpoint.timeout.max(ALWAYS_AWAITED) {
+        if lasts > self.recorder.server.endpoint.timeout.max(ALWAYS_AWAITED) {
             return Err(Stop::RuledOut(format!(
                 "the server grants an offer or lease of {:.0} s, which is too long to wait for; a longer --timeout lets those cases run",
                 lasts.as_secs_f64()
@@ -66,7 +66,7 @@ impl Bench<'_> {
         if !std::mem::take(&mut self.has_assumed_expiry) {
             return outcome;
         }
-        let answer = self.played.observation.as_ref().map(|seen| &seen.answer);
+        let answer = self.result.observation.as_ref().map(|seen| &seen.answer);
         match outcome {
             Err(Stop::SetupRefused(reason)) => Err(format!("{reason}; {UNTOLD}").into()),
             Err(Stop::Derailed) if matches!(answer, Some(Answer::Accepted(_))) => {

@@ -8,17 +8,17 @@ use serde_json::Value;
 use wirefault_core::support::deadline;
 
 use super::judge::{Grade, Patience};
-use super::ledger::Action;
 use super::sessions::Link;
-use super::{Bench, Stop};
+use super::transitions::Action;
+use super::{CaseRunner, Stop};
 use crate::mwp::faults::Edit;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::oracle::Timestamp;
 use crate::mwp::server::case::{Send, Variables};
 use crate::mwp::server::connection::{Aftermath, Attempt};
 use crate::mwp::server::expect::{Expected, must_be_refused};
+use crate::mwp::server::live_context::LiveContext;
 use crate::mwp::server::observation::{Answer, Evidence, Observation, Request};
-use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
 
 const LONGEST_GUIDANCE: Duration = Duration::from_secs(120);
@@ -43,7 +43,7 @@ pub(super) struct Sent {
     is_from_earlier_session: bool,
 }
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     pub(super) fn send(&mut self, step: &Send) -> Result<(), Stop> {
         for _ in 1..step.times.unwrap_or(1) {
             self.send_one(step)?;
@@ -65,7 +65,7 @@ impl Bench<'_> {
         if let Answer::Accepted(_) = seen.answer {
             self.last_revision = self.revision_in_receipt(&action);
             if let Some(label) = &step.label {
-                let events = self.ledger.events_of(&action, &self.tap.events);
+                let events = self.transitions.events_of(&action, &self.recorder.events);
                 let expiry = self.expiry_of(step.kind, &events, &variables["seconds"]);
                 self.expiries.insert(label.clone(), expiry);
             }
@@ -88,17 +88,17 @@ impl Bench<'_> {
         if may_be_stale {
             grade.expect.push(Expected::code("AUTH_INVALID_SIGNATURE"));
         }
-        let is_receipt_of_another = matches!(&seen.answer, Answer::Accepted(frame) if self.ledger.is_of_another_actor(&action, &frame["event"]));
+        let is_receipt_of_another = matches!(&seen.answer, Answer::Accepted(frame) if self.transitions.is_of_another_actor(&action, &frame["event"]));
         if is_receipt_of_another {
             grade.also_wrong = Some((
                 "another actor's receipt",
                 "It was answered with the receipt of another actor's Command.",
             ));
         } else if let Answer::Accepted(_) = &seen.answer {
-            self.ledger.accepted(&action, step.expect.contains(&Expected::OriginalReceipt));
+            self.transitions.accepted(&action, step.expect.contains(&Expected::OriginalReceipt));
         }
-        if !is_receipt_of_another && self.ledger.is_exceeded(&action, &self.tap.events) {
-            grade.also_wrong = Some(match (&seen.answer, self.ledger.allows_one(&action)) {
+        if !is_receipt_of_another && self.transitions.is_exceeded(&action, &self.recorder.events) {
+            grade.also_wrong = Some(match (&seen.answer, self.transitions.allows_one(&action)) {
                 (_, true) => (
                     "a second transition",
                     "The same action got a second Event instead of its original receipt.",
@@ -112,14 +112,14 @@ impl Bench<'_> {
                     "It was applied, although the history had shown that it was not.",
                 ),
             });
-            self.ledger.forget(&action);
+            self.transitions.forget(&action);
         }
         self.grade(seen, grade)
     }
 
     /// A slow run can carry a Command out of the freshness window before its retry.
     fn may_be_stale(&self, variables: &Variables) -> bool {
-        let age = self.tap.server.options.possibly_stale_seconds();
+        let age = self.recorder.server.options.possibly_stale_seconds();
         Timestamp::parse(&variables["issuedAt"])
             .is_some_and(|issued| issued.plus_seconds(age) < Timestamp::now())
     }
@@ -137,7 +137,7 @@ impl Bench<'_> {
 
     /// Waits out pressure that the step does not ask for, and repeats a flood until it is refused.
     pub(super) fn send_until_answered(&mut self, step: &Send) -> Result<Sent, Stop> {
-        let limit = self.tap.server.options.rate_limit.as_ref().filter(|_| step.until_refused);
+        let limit = self.recorder.server.options.rate_limit.as_ref().filter(|_| step.until_refused);
         // Twice the limit, since a fixed window may turn over during the burst.
         let mut burst = limit.map_or(0, |limit| 2 * u32::from(limit.messages));
         let (mut patience, started) = (Patience::default(), Instant::now());
@@ -154,7 +154,7 @@ impl Bench<'_> {
             if step.on_fenced { &mut self.fenced } else { &mut self.links }.insert(step.role, link);
             let sent = sent?;
             if let (Some(limit), Answer::Accepted(_)) = (limit, &sent.seen.answer) {
-                self.ledger.accepted(&sent.action, false);
+                self.transitions.accepted(&sent.action, false);
                 if started.elapsed().as_secs() >= limit.seconds.into() {
                     return Err("we could not post fast enough to reach the declared limit"
                         .to_owned()
@@ -169,7 +169,7 @@ impl Bench<'_> {
                 return Ok(sent);
             } else if sent.seen.evidence == Evidence::Notice || step.extra_copies > 0 {
                 // It may have been meant for another Command, or for only one of the copies.
-                self.ledger.in_doubt(&sent.action);
+                self.transitions.in_doubt(&sent.action);
             }
         }
     }
@@ -177,20 +177,20 @@ impl Bench<'_> {
     fn send_on(&mut self, link: &mut Link, step: &Send) -> Result<Sent, Stop> {
         let (request, variables, is_from_earlier_session) = self.build(link, step)?;
         let action = Action::of(&variables, step.kind);
-        self.ledger.sent(&action, &mut self.tap);
+        self.transitions.sent(&action, &mut self.recorder);
         if self.earliest_actions().get(&variables["agentId"]) == Some(&action.id) {
-            // Its Event may come again, though it was applied before this ledger began.
-            self.ledger.in_doubt(&action);
+            // Its Event may come again, though it was applied before the last audit.
+            self.transitions.in_doubt(&action);
         }
 
-        let earlier: HashSet<_> = self.ledger.event_ids_of(&action, &self.tap.events);
+        let earlier: HashSet<_> = self.transitions.event_ids_of(&action, &self.recorder.events);
         let is_retry = step.expect.contains(&Expected::OriginalReceipt);
-        let ledger = &self.ledger;
+        let transitions = &self.transitions;
         let grants = |frame: &Value| {
             let event = &frame["event"];
             if frame["frameType"] != "EVENT" || event["cause"]["id"] != action.id {
                 Evidence::None
-            } else if ledger.is_of_another_actor(&action, event)
+            } else if transitions.is_of_another_actor(&action, event)
                 || !is_retry && earlier.contains(text(&event["eventId"]))
             {
                 Evidence::PossibleGrant
@@ -207,21 +207,21 @@ impl Bench<'_> {
             must_be_refused: must_be_refused(&step.expect),
             aftermath,
         };
-        let seen = link.connection.exchange(&mut self.tap, exchange);
+        let seen = link.connection.exchange(&mut self.recorder, exchange);
         if seen.timed_out
             || matches!(seen.answer, Answer::Closed(_)) && step.expect.contains(&Expected::Accepted)
         {
-            self.ledger.in_doubt(&action);
+            self.transitions.in_doubt(&action);
         }
         if matches!(seen.answer, Answer::Accepted(_)) && !seen.timed_out && earlier.is_empty() {
-            self.ledger.check_receipt(&action, &request.value["command"], &self.tap);
+            self.transitions.check_receipt(&action, &request.value["command"], &self.recorder);
         }
         self.ends_on_error |= seen.answer.code().is_some() && !link.connection.is_usable;
         Ok(Sent { seen, action, variables, also_wrong: None, is_from_earlier_session })
     }
 
     fn earliest_actions(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        self.tap.server.earliest_actions.lock().expect("no panic under the lock")
+        self.recorder.server.earliest_actions.lock().expect("no panic under the lock")
     }
 
     pub(super) fn build(
@@ -229,8 +229,8 @@ impl Bench<'_> {
         link: &Link,
         step: &Send,
     ) -> Result<(Request, Variables, bool), Stop> {
-        let server = self.tap.server;
-        let mut scene = LiveScene::new(server, self.slot, &link.identity, &self.labels);
+        let server = self.recorder.server;
+        let mut context = LiveContext::new(server, self.lane, &link.identity, &self.labels);
         let mut is_from_earlier_session = false;
         if let Some(label) = &step.from {
             let original = self
@@ -238,16 +238,16 @@ impl Bench<'_> {
                 .get(label)
                 .ok_or_else(|| format!("no earlier step has the label `{label}`"))?;
             is_from_earlier_session =
-                original.get("sessionEpoch") != scene.variables.get("sessionEpoch");
+                original.get("sessionEpoch") != context.variables.get("sessionEpoch");
             match is_from_earlier_session {
                 true if step.after_guidance => is_from_earlier_session = false,
                 true if !step.expect.contains(&Expected::OriginalReceipt) => {
                     return Err(Stop::ruled_out(SESSION_ENDED));
                 }
-                _ => scene.variables = original.clone(),
+                _ => context.variables = original.clone(),
             }
         }
-        scene.set(&step.with).map_err(|error| {
+        context.set(&step.with).map_err(|error| {
             let labelled = error.missing.as_deref().and_then(|name| name.split_once('.'));
             // An offset may follow the name.
             match labelled.and_then(|(_, name)| name.split(['+', '-']).next()) {
@@ -264,14 +264,14 @@ impl Bench<'_> {
             return Err(Stop::ruled_out(OWN_PAYLOAD));
         }
         if !must_be_refused(&step.expect)
-            && self.cites_lease_of_earlier_session(&scene.variables, step)
+            && self.cites_lease_of_earlier_session(&context.variables, step)
         {
             return Err(Stop::ruled_out(LEASE_ENDED));
         }
         let edits = step.all_edits()?;
-        let request = scene.command(step.kind, &edits).map_err(|error| {
+        let request = context.command(step.kind, &edits).map_err(|error| {
             let fits_without_edits = server.options.payloads.contains_key(&step.kind)
-                && scene.command(step.kind, &[]).is_ok();
+                && context.command(step.kind, &[]).is_ok();
             match &error.missing {
                 Some(pointer) if fits_without_edits && pointer.contains("/payload/") => {
                     Stop::ruled_out(OWN_PAYLOAD)
@@ -280,10 +280,10 @@ impl Bench<'_> {
             }
         })?;
         self.agree_with_oracle(&request, step.stage, &step.expect)?;
-        self.tap.hides_signature =
+        self.recorder.hides_signature =
             edits.iter().any(|edit| matches!(edit, Edit::Sign { forgery: Some(_), .. }))
                 && server.settings.path(crate::mwp::server::WORLD).is_some();
-        Ok((request, scene.variables, is_from_earlier_session))
+        Ok((request, context.variables, is_from_earlier_session))
     }
 
     fn cites_lease_of_earlier_session(&self, variables: &Variables, step: &Send) -> bool {
@@ -296,17 +296,17 @@ impl Bench<'_> {
     }
 
     pub(super) fn revision_in_receipt(&self, action: &Action) -> Option<u64> {
-        let receipt = self.ledger.receipt_of(action, &self.tap.events)?;
-        integer(receipt.pointer(&self.tap.server.options.receipts.revision)?)
+        let receipt = self.transitions.receipt_of(action, &self.recorder.events)?;
+        integer(receipt.pointer(&self.recorder.server.options.receipts.revision)?)
     }
 
     /// Keeps what later steps need from an answer.
     fn learn_from(&self, answer: &Answer, action: &Action, variables: &mut Variables) {
-        let pointers = &self.tap.server.options.receipts;
+        let pointers = &self.recorder.server.options.receipts;
         let learnt = match answer {
             Answer::Accepted(_) => {
                 // A transition may be several Events, and any of them may hold the value.
-                let mut events = self.ledger.events_of(action, &self.tap.events);
+                let mut events = self.transitions.events_of(action, &self.recorder.events);
                 events.sort_by_key(|event| integer(&event["sequence"]));
                 let at = |pointer: &str| {
                     let mut values = events.iter().rev().filter_map(|event| event.pointer(pointer));
@@ -364,8 +364,8 @@ impl Bench<'_> {
         let sent = self.send_until_answered(&step).map_err(Stop::into_reason)?;
         match &sent.seen.answer {
             Answer::Accepted(frame) => {
-                self.tap.server.health.answered();
-                self.ledger.accepted(&sent.action, false);
+                self.recorder.server.health.answered();
+                self.transitions.accepted(&sent.action, false);
                 self.earliest_actions()
                     .entry(sent.variables["agentId"].clone())
                     .or_insert(sent.action.id);

@@ -1,4 +1,4 @@
-//! The private side of a world: who plays which part, and their private keys.
+//! The private side of a world: which Agent has which role, and their private keys.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::mwp::frames::{nonce, random_bytes};
 use crate::mwp::oracle::{Registry, base64url};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
-pub(crate) const SLOTS: usize = 4;
+pub(crate) const LANES: usize = 4;
 /// A run that revokes keys uses up five, or more if it has a difference to confirm.
 const REVOCABLE_KEYS: usize = 64;
 
@@ -39,13 +39,14 @@ pub(crate) enum Role {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Cast {
+pub(crate) struct PrivateWorld {
     /// The version of this format: 1.
     format: u32,
     /// Ed25519 seeds in base64url, by key ID.
     private_keys: BTreeMap<String, Secret>,
     pub world: World,
-    slots: [Slot; SLOTS],
+    #[serde(rename = "slots")]
+    lanes: [Lane; LANES],
     /// A Group that no tested Agent belongs to.
     foreign_group_id: String,
     spare_id: String,
@@ -56,18 +57,18 @@ pub(crate) struct Cast {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-struct Slot {
+struct Lane {
     group_id: String,
     worker_id: String,
     peer_id: String,
     coordinator_id: String,
 }
 
-impl Cast {
+impl PrivateWorld {
     pub fn generate() -> Self {
         let mut maker = Maker { prefix: hex::encode(random_bytes::<4>()), ..Maker::default() };
         let spare_id = maker.agent("spare", &[Validity::Valid; 1 + REVOCABLE_KEYS]);
-        let slots = std::array::from_fn(|number| {
+        let lanes = std::array::from_fn(|number| {
             let every_kind =
                 [Validity::Valid, Validity::Expired, Validity::Revoked, Validity::NotYetValid];
             let worker_id = maker.agent(&format!("worker-{number}"), &every_kind);
@@ -78,8 +79,8 @@ impl Cast {
                 .chain((number < 3).then_some(&spare_id))
                 .collect();
             let group_id =
-                maker.group(format!("wirefault slot {number}"), &coordinator_id, &workers);
-            Slot { group_id, worker_id, peer_id, coordinator_id }
+                maker.group(format!("wirefault lane {number}"), &coordinator_id, &workers);
+            Lane { group_id, worker_id, peer_id, coordinator_id }
         });
         let stranger_id = maker.agent("stranger", &[Validity::Valid]);
         let foreign_group_id = maker.group(format!("undisclosed-{}", nonce()), &stranger_id, &[]);
@@ -97,7 +98,7 @@ impl Cast {
             format: 1,
             private_keys: maker.private_keys,
             world,
-            slots,
+            lanes,
             foreign_group_id,
             spare_id,
             guest_id,
@@ -112,16 +113,16 @@ impl Cast {
                 "is the public world; --world takes the private one that came with it",
             ));
         }
-        let cast: Self = user_files::parse_versioned(path, &text, 1)?;
-        user_files::check_format(path, cast.world.format, 1)?;
-        cast.check().map_err(|problem| {
+        let private_world: Self = user_files::parse_versioned(path, &text, 1)?;
+        user_files::check_format(path, private_world.world.format, 1)?;
+        private_world.check().map_err(|problem| {
             user_files::mistake(
                 path,
                 &text,
                 format!("{problem}; write a new one with `wirefault world`"),
             )
         })?;
-        Ok(cast)
+        Ok(private_world)
     }
 
     /// Establishes what the accessors below rely on.
@@ -151,7 +152,7 @@ impl Cast {
                 .find(|member| !is_member(member))
                 .map_or(Ok(()), |member| Err(format!("the Group `{id}` lacks its member {member}")))
         };
-        for Slot { group_id, worker_id, peer_id, coordinator_id } in &self.slots {
+        for Lane { group_id, worker_id, peer_id, coordinator_id } in &self.lanes {
             keys_of(peer_id).and(keys_of(coordinator_id))?;
             check_group(group_id, &[worker_id, peer_id, coordinator_id])?;
             if !matches!(
@@ -185,18 +186,18 @@ impl Cast {
         Registry::from_json(&Json::from(self.world.registry())).expect("checked when made or read")
     }
 
-    pub fn agent(&self, slot: usize, role: Role) -> &Agent {
+    pub fn agent(&self, lane: usize, role: Role) -> &Agent {
         let id = match role {
-            Role::Worker => &self.slots[slot].worker_id,
-            Role::Peer => &self.slots[slot].peer_id,
-            Role::Coordinator => &self.slots[slot].coordinator_id,
+            Role::Worker => &self.lanes[lane].worker_id,
+            Role::Peer => &self.lanes[lane].peer_id,
+            Role::Coordinator => &self.lanes[lane].coordinator_id,
             Role::Spare => &self.spare_id,
         };
         self.world.agents.iter().find(|agent| agent.id == *id).expect("checked when read")
     }
 
-    pub fn group(&self, slot: usize) -> &Group {
-        self.group_with_id(&self.slots[slot].group_id)
+    pub fn group(&self, lane: usize) -> &Group {
+        self.group_with_id(&self.lanes[lane].group_id)
     }
 
     pub fn foreign_group(&self) -> &Group {

@@ -5,16 +5,16 @@ use serde_json::Value;
 use super::commands::NO_FENCED_CONNECTION;
 use super::judge::{Grade, Patience};
 use super::sessions::Link;
-use super::{Bench, Stop};
+use super::{CaseRunner, Stop};
 use crate::mwp::frames::{self, fresh_id, text};
 use crate::mwp::server::case::{ConnectionState, Frame, FrameType, Hello, Send};
 use crate::mwp::server::connection::{Aftermath, Attempt, Connection, grant_if};
 use crate::mwp::server::expect::{Expected, must_be_refused};
+use crate::mwp::server::live_context::LiveContext;
 use crate::mwp::server::observation::{Answer, Observation, Request};
-use crate::mwp::server::scene::LiveScene;
 use crate::mwp::world::Role;
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     pub(super) fn hello(&mut self, hello: &Hello) -> Result<(), Stop> {
         let (connection, seen) = self.handshake(&self.stranger(hello.role), hello)?;
         if !(hello.init.is_empty() && hello.response.is_empty()) {
@@ -45,7 +45,7 @@ impl Bench<'_> {
             }
             if let Some(send) = &step.then {
                 let is_undue = self.undue_events(step.state());
-                let own_group = &self.tap.server.cast.group(self.slot).id;
+                let own_group = &self.recorder.server.private_world.group(self.lane).id;
                 let mut groups = seen.request.value["groups"].as_array().into_iter().flatten();
                 if step.state().has_session() && groups.all(|group| group["groupId"] == *own_group)
                 {
@@ -98,8 +98,9 @@ impl Bench<'_> {
 
     /// Tells the Group Events that a connection in this state must not get.
     fn undue_events(&self, state: ConnectionState) -> impl Fn(&Value) -> bool + use<> {
-        let own_group =
-            state.has_session().then(|| self.tap.server.cast.group(self.slot).id.clone());
+        let own_group = state
+            .has_session()
+            .then(|| self.recorder.server.private_world.group(self.lane).id.clone());
         move |frame| {
             frames::is_group_event(frame)
                 && own_group.as_ref().is_none_or(|id| frame["event"]["groupId"] != *id)
@@ -117,7 +118,7 @@ impl Bench<'_> {
         let mut is_complete = true;
         if seen.close.is_none() {
             self.send(send)?;
-            let later = connection.linger(&mut self.tap, is_undue);
+            let later = connection.linger(&mut self.recorder, is_undue);
             is_complete = !later.timed_out;
             seen.frames.extend(later.frames.into_iter().filter(|frame| is_undue(&frame.value)));
         }
@@ -151,7 +152,7 @@ impl Bench<'_> {
                 let (link, seen) = self.exchange_frame(&first_hello())?;
                 match seen.answer {
                     Answer::Accepted(_) => link.connection,
-                    _ if self.tap.server.has_world => {
+                    _ if self.recorder.server.has_world => {
                         return Err(self.refusal_of("a valid HELLO", &seen).into());
                     }
                     _ => {
@@ -182,9 +183,10 @@ impl Bench<'_> {
     fn exchange_frame(&mut self, step: &Frame) -> Result<(Link, Observation), Stop> {
         let state = step.state();
         let mut link = self.link_in(state)?;
-        let mut scene = LiveScene::new(self.tap.server, self.slot, &link.identity, &self.labels);
-        scene.set(&step.with)?;
-        let request = scene.frame(step.frame_type, &step.edits)?;
+        let mut context =
+            LiveContext::new(self.recorder.server, self.lane, &link.identity, &self.labels);
+        context.set(&step.with)?;
+        let request = context.frame(step.frame_type, &step.edits)?;
         self.agree_with_oracle(&request, None, &step.expect)?;
 
         let (sent, is_undue) = (&request.value, self.undue_events(state));
@@ -204,20 +206,20 @@ impl Bench<'_> {
             must_be_refused: !step.expect.is_empty() && must_be_refused(&step.expect),
             aftermath: if can_ping { Aftermath::UntilPingReply } else { Aftermath::Nothing },
         };
-        let seen = link.connection.exchange(&mut self.tap, exchange);
+        let seen = link.connection.exchange(&mut self.recorder, exchange);
         if step.frame_type == FrameType::ClientInit {
             self.note_unfinished_handshake(Role::Worker);
         }
         Ok((link, seen))
     }
 
-    /// The twin where there is no world: a well-formed HELLO must get past parsing and the schema.
+    /// The valid request where there is no world: a well-formed HELLO must get past parsing and the schema.
     pub(super) fn prove_hello_is_read(&mut self) -> Result<(), String> {
         let (_, seen) = self.exchange_frame(&first_hello()).map_err(Stop::into_reason)?;
         if matches!(seen.answer, Answer::Accepted(_))
             || seen.answer.code().is_some_and(|code| code.starts_with("AUTH_"))
         {
-            self.tap.server.health.answered();
+            self.recorder.server.health.answered();
             return Ok(());
         }
         Err(self.refusal_of("a well-formed HELLO", &seen))

@@ -6,13 +6,13 @@ use wirefault_core::Finding;
 use wirefault_core::check::trace::readable;
 use wirefault_core::support::deadline;
 
-use super::{Bench, Stop};
+use super::{CaseRunner, Stop};
 use crate::mwp::frames::{VERSION, integer};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::expect::{Expected, either, is_pressure};
 use crate::mwp::server::frame_rules::lacks_guidance;
+use crate::mwp::server::live_context::oracle_stage;
 use crate::mwp::server::observation::{Answer, Observation, Request};
-use crate::mwp::server::scene::oracle_stage;
 
 /// Long enough for a limit per minute.
 const MOST_WAITING: Duration = Duration::from_secs(90);
@@ -89,7 +89,7 @@ impl Patience {
     }
 }
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// A case that the oracle reads otherwise is our mistake, or that of a user's vector, and never the server's.
     pub(super) fn agree_with_oracle(
         &self,
@@ -97,7 +97,7 @@ impl Bench<'_> {
         stated: Option<Stage>,
         expect: &[Expected],
     ) -> Result<(), String> {
-        let stage = oracle_stage(self.tap.server, request);
+        let stage = oracle_stage(self.recorder.server, request);
         let allows =
             |code| expect.contains(&Expected::code(code)) || expect.contains(&Expected::Rejected);
         if stated.is_none_or(|stated| stated == stage) && stage.wire_code().is_none_or(allows) {
@@ -150,13 +150,13 @@ impl Bench<'_> {
             None => Some((answer.name(), summary(answer, &wanted))),
         };
         let finding = wrong.map(|(observed, summary): (String, String)| {
-            let finding = Finding::new(&self.tap.case.name, summary, observed);
+            let finding = Finding::new(&self.recorder.case.name, summary, observed);
             let finding = finding.with_evidence(
-                readable(&self.tap.shown(&seen.request)),
+                readable(&self.recorder.shown(&seen.request)),
                 received(&seen),
                 wanted,
             );
-            let finding = finding.traced(self.tap.trace.lines()).saving(&*self.tap.case);
+            let finding = finding.traced(self.recorder.trace.lines()).saving(&*self.recorder.case);
             if grade.also_wrong.is_none() && meets(&grade.tolerate) {
                 finding.warning()
             } else {
@@ -173,10 +173,10 @@ impl Bench<'_> {
 
         let stays_on_course = finding.is_none()
             || answer.code().is_some() && !grade.expect.contains(&Expected::Accepted);
-        self.played.tally.findings.extend(finding);
+        self.result.tally.findings.extend(finding);
         if !grade.is_setup {
-            self.played.tally.codes.extend(answer.code().map(String::from));
-            self.played.observation = Some(seen);
+            self.result.tally.codes.extend(answer.code().map(String::from));
+            self.result.observation = Some(seen);
         }
         if stays_on_course { Ok(()) } else { Err(Stop::Derailed) }
     }

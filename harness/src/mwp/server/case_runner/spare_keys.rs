@@ -1,18 +1,18 @@
 //! Keys that a case may revoke. Each serves once.
 
 use super::sessions::Link;
-use super::{Bench, Stop};
+use super::{CaseRunner, Stop};
 use crate::mwp::server::hook::Operation;
-use crate::mwp::server::scene::Identity;
+use crate::mwp::server::live_context::Identity;
 use crate::mwp::world::Role;
 
 const ALL_REVOKED: &str = "this world's spare keys are all revoked; give the control hook `register-key`, or seed the server with a new world";
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// Earlier runs may have revoked some of the world's, which only a handshake shows.
     pub(super) fn link_with_spare_key(&mut self, role: Role) -> Result<Link, Stop> {
-        let server = self.tap.server;
-        let agent = server.cast.agent(self.slot, role);
+        let server = self.recorder.server;
+        let agent = server.private_world.agent(self.lane, role);
         let registrar =
             server.hook().ok().filter(|hook| role == Role::Spare && hook.offers("register-key"));
         let may_be_revoked =

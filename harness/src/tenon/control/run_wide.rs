@@ -17,7 +17,7 @@ const PRIVATE_RESULT: SecretKind =
     SecretKind { name: "a private result", exposure: Exposure::IsOnlyRedacted };
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct RunWideChecks {
     findings: RunWideFindings,
     entries: Mutex<Entries>,
 }
@@ -29,7 +29,7 @@ struct Entries {
     private_results: BTreeSet<String>,
 }
 
-impl Ledger {
+impl RunWideChecks {
     fn entries(&self) -> MutexGuard<'_, Entries> {
         self.entries.lock().expect("no panic under the lock")
     }

@@ -2,31 +2,31 @@
 
 use wirefault_core::{Finding, Tally};
 
-use super::{Bench, Played};
+use super::{CaseResult, CaseRunner};
 use crate::mwp::server::case::{Case, Step};
 use crate::mwp::server::expect::{is_pressure, must_be_refused};
 use crate::mwp::server::observation::Answer;
 
-impl Bench<'_> {
-    pub(super) fn attempt_until_sure(&mut self, case: &Case) -> Played {
-        let pace = |bench: &Self| (bench.tap.pace.closes_late, bench.pressure_scale);
+impl CaseRunner<'_> {
+    pub(super) fn attempt_until_sure(&mut self, case: &Case) -> CaseResult {
+        let pace = |runner: &Self| (runner.recorder.pace.closes_late, runner.pressure_scale);
         let pace_before = pace(self);
-        let mut played = self.attempt(case);
+        let mut result = self.attempt(case);
         if pace(self) != pace_before {
             // We have just learnt something of the server's pace, which may explain what the case saw.
             self.links.clear();
-            played = self.attempt(case);
-        } else if !played.tally.findings.is_empty() {
-            played = self.confirm(case, played);
+            result = self.attempt(case);
+        } else if !result.tally.findings.is_empty() {
+            result = self.confirm(case, result);
         }
-        match played.refused_after_refusal {
-            Some(_) => self.blame_refusal(case).unwrap_or(played),
-            None => played,
+        match result.refused_after_refusal {
+            Some(_) => self.blame_refusal(case).unwrap_or(result),
+            None => result,
         }
     }
 
     /// Only a drop, a silence or pressure that comes again on a new connection is this case's doing.
-    fn confirm(&mut self, case: &Case, first: Played) -> Played {
+    fn confirm(&mut self, case: &Case, first: CaseResult) -> CaseResult {
         let was_silent = match first.observation.as_ref().map(|seen| &seen.answer) {
             Some(Answer::TimedOut) => true,
             Some(Answer::Closed(_)) => false,
@@ -39,18 +39,18 @@ impl Bench<'_> {
             return first;
         }
         if was_silent && again.tally.findings.is_empty() {
-            self.tap.server.health.excuse_vain_wait();
+            self.recorder.server.health.excuse_vain_wait();
         }
         again
     }
 
     /// A valid step that is accepted without the refusals before it, and refused again with them,
     /// shows that a refusal changed something.
-    fn blame_refusal(&mut self, case: &Case) -> Option<Played> {
+    fn blame_refusal(&mut self, case: &Case) -> Option<CaseResult> {
         let without_refusal = |step: &Step| match step {
             Step::Send(send) if !send.setup && must_be_refused(&send.expect) => {
                 // The new session that an error forces on us may be the cause instead.
-                (self.ends_on_error || self.tap.pace.closes_late)
+                (self.ends_on_error || self.recorder.pace.closes_late)
                     .then_some(Step::Connect { role: send.role, with_spare_key: false })
             }
             _ => Some(step.clone()),
@@ -69,7 +69,7 @@ impl Bench<'_> {
             );
             let finding = Finding::new(&case.name, summary, "a refusal had an effect");
             again.tally = Tally::default();
-            again.tally.add(finding.traced(self.tap.trace.lines()).saving(case));
+            again.tally.add(finding.traced(self.recorder.trace.lines()).saving(case));
         }
         Some(again)
     }

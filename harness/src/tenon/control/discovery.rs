@@ -1,4 +1,4 @@
-//! What a plane that has started offers.
+//! What a target that has started offers.
 
 use std::collections::BTreeSet;
 
@@ -7,13 +7,13 @@ use wirefault_core::Tally;
 
 use super::caller::{Caller, Stop};
 use super::outage::NO_CORE_INTENTS;
-use super::plane::Plane;
 use super::reply::Reply;
 use super::startup::Startup;
+use super::target::Target;
 use crate::tenon::wire::{self, STATE, WAIT};
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Discovery {
     pub version: Option<String>,
     /// The names in `intent.list`.
     pub listed: BTreeSet<String>,
@@ -23,19 +23,19 @@ pub(super) struct Survey {
     pub terminal: Option<Value>,
 }
 
-impl Survey {
-    pub fn take(plane: &Plane, startup: &Startup) -> Self {
+impl Discovery {
+    pub fn take(target: &Target, startup: &Startup) -> Self {
         let Some(pong) = startup.ping.success() else { return Self::default() };
-        let caller = Caller::new(plane);
+        let caller = Caller::new(target);
         let listed = list(&caller);
-        let mut survey = Self {
+        let mut discovery = Self {
             version: pong.result()["version"].as_str().map(String::from),
             found_no_core_intents: matches!(&listed, Err(Stop::Unproven(why)) if why == NO_CORE_INTENTS),
             listed: listed.unwrap_or_default(),
             terminal: None,
         };
-        survey.terminal = survey.live_terminal(&caller);
-        survey
+        discovery.terminal = discovery.live_terminal(&caller);
+        discovery
     }
 
     fn live_terminal(&self, caller: &Caller) -> Option<Value> {
@@ -53,7 +53,7 @@ impl Survey {
             return None;
         }
         self.listed.get(WAIT)?;
-        // Only the plane's word shows that there is none: a wait without a reply is for the checks to judge.
+        // Only the target's word shows that there is none: a wait without a reply is for the checks to judge.
         let wait = ask(WAIT, json!({"condition": "exit", "timeoutMs": 1}));
         if wait.as_ref().is_some_and(|wait| wait.code() == "dev.tenon.core.terminal-unavailable") {
             return None;

@@ -2,19 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Bench, Pressure, Stop};
+use super::{CaseRunner, Pressure, Stop};
 use crate::mwp::frames::integer;
 use crate::mwp::server::hook::Operation;
-use crate::mwp::server::scene::LiveScene;
+use crate::mwp::server::live_context::LiveContext;
 use crate::mwp::world::Role;
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     pub(super) fn control(
         &mut self,
         operation: &Operation,
         label: Option<&str>,
     ) -> Result<(), Stop> {
-        let server = self.tap.server;
+        let server = self.recorder.server;
         // A user's vector may hold any operation, whichever check it is filed under.
         operation.missing(server).map_or(Ok(()), Err)?;
         let mut operation = operation.clone();
@@ -27,11 +27,11 @@ impl Bench<'_> {
             self.links.values_mut().for_each(|link| link.connection.may_be_ended = true);
         }
         let identity = self.stranger(Role::Worker);
-        let request = LiveScene::new(server, self.slot, &identity, &self.labels)
+        let request = LiveContext::new(server, self.lane, &identity, &self.labels)
             .text(&serde_json::json!(operation).to_string())?;
         self.needs_restoring |=
             matches!(operation, Operation::Fail { .. } | Operation::Pressure { .. });
-        self.tap.trace.note(&format!("control hook: {request}"));
+        self.recorder.trace.note(&format!("control hook: {request}"));
         let reply = server.hook()?.call(&request)?;
         let numbers = reply
             .as_object()
@@ -45,7 +45,7 @@ impl Bench<'_> {
     /// Ends an outage or pressure, however the case ended.
     pub(super) fn restore(&mut self) -> Result<(), Stop> {
         if std::mem::take(&mut self.needs_restoring) {
-            self.tap.server.hook()?.perform(&Operation::Restore)?;
+            self.recorder.server.hook()?.perform(&Operation::Restore)?;
         }
         Ok(())
     }

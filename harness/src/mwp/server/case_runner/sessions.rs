@@ -4,21 +4,21 @@ use ed25519_dalek::Signer;
 use serde_json::Value;
 
 use super::judge::Patience;
-use super::{Bench, Stop};
-use crate::mwp::faults::Scene;
+use super::{CaseRunner, Stop};
+use crate::mwp::faults::FaultContext;
 use crate::mwp::frames::{integer, nonce, text};
 use crate::mwp::oracle::{Timestamp, base64url};
 use crate::mwp::server::case::{FrameType, Hello};
 use crate::mwp::server::connection::{Aftermath, Attempt, Connection, grant_if};
 use crate::mwp::server::expect::must_be_refused;
+use crate::mwp::server::live_context::{Identity, LiveContext};
 use crate::mwp::server::observation::{Answer, Observation, Request};
-use crate::mwp::server::scene::{Identity, LiveScene};
 use crate::mwp::world::Role;
 
 pub(super) struct Link {
     pub connection: Connection,
     pub identity: Identity,
-    /// The Events of its slot's Group come to it from after this sequence.
+    /// The Events of its lane's Group come to it from after this sequence.
     pub replayed_after: u64,
     expires_at: Option<Timestamp>,
     /// Something that this case did may have fenced it, which must not be charged to a later case.
@@ -38,12 +38,12 @@ impl Link {
     }
 }
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// The role before any handshake.
     pub(super) fn stranger(&self, role: Role) -> Identity {
         Identity {
             role,
-            key_id: self.tap.server.cast.agent(self.slot, role).keys[0].id.clone(),
+            key_id: self.recorder.server.private_world.agent(self.lane, role).keys[0].id.clone(),
             epoch: 1,
             token: String::new(),
         }
@@ -80,8 +80,8 @@ impl Bench<'_> {
     }
 
     pub(super) fn connect_as(&mut self, role: Role) -> Result<Connection, String> {
-        let agent_id = &self.tap.server.cast.agent(self.slot, role).id;
-        Connection::open(&mut self.tap, agent_id)
+        let agent_id = &self.recorder.server.private_world.agent(self.lane, role).id;
+        Connection::open(&mut self.recorder, agent_id)
     }
 
     /// Returns the Session Epoch.
@@ -104,9 +104,9 @@ impl Bench<'_> {
                     .our_objection
                     .as_ref()
                     .map_or("was closed without an error".into(), |why| format!("broke ({why})"));
-                self.tap.server.unanswered(format!("the connection {objection} after {what}"))
+                self.recorder.server.unanswered(format!("the connection {objection} after {what}"))
             }
-            _ => self.tap.server.unanswered(format!("{what} got no answer in time")),
+            _ => self.recorder.server.unanswered(format!("{what} got no answer in time")),
         }
     }
 
@@ -130,40 +130,40 @@ impl Bench<'_> {
         identity: &Identity,
         hello: &Hello,
     ) -> Result<(Connection, Observation), String> {
-        let server = self.tap.server;
+        let server = self.recorder.server;
         let labels = self.labels.clone();
-        let mut scene = LiveScene::new(server, self.slot, identity, &labels);
-        let key = |role: &str| scene.key(role).ok_or_else(|| format!("there is no `{role}` key"));
+        let mut context = LiveContext::new(server, self.lane, identity, &labels);
+        let key = |role: &str| context.key(role).ok_or_else(|| format!("there is no `{role}` key"));
         let (signer_id, signer) = key(hello.key.as_deref().unwrap_or("valid"))?;
         let key_id =
             hello.claim.as_deref().map_or(Ok(signer_id), |role| key(role).map(|(id, _)| id))?;
-        scene.variables.extend([("keyId".into(), key_id), ("clientNonce".into(), nonce())]);
-        scene.set(&hello.with)?;
+        context.variables.extend([("keyId".into(), key_id), ("clientNonce".into(), nonce())]);
+        context.set(&hello.with)?;
 
         // A valid handshake has no expectations, and always gets the whole deadline.
         let is_faulty = !hello.expect.is_empty() && must_be_refused(&hello.expect);
         let mut connection = self.connect_as(identity.role)?;
-        let init = scene.frame(FrameType::ClientInit, &hello.init)?;
+        let init = context.frame(FrameType::ClientInit, &hello.init)?;
         let seen = self.say_hello(&mut connection, &init, "server_challenge", is_faulty);
         let Answer::Accepted(challenge) = &seen.answer else {
             return Ok((connection, seen));
         };
         let members = ["serverNonce", "challenge", "selectedVersion"];
-        scene.variables.extend(members.map(|name| (name.into(), text(&challenge[name]).into())));
-        scene.variables.extend([
+        context.variables.extend(members.map(|name| (name.into(), text(&challenge[name]).into())));
+        context.variables.extend([
             ("initFrame".into(), init.value.to_string()),
             ("challengeFrame".into(), challenge.to_string()),
         ]);
         let signed = |bytes: &[u8]| base64url::encode(signer.sign(bytes).to_bytes());
-        let signature = signed(&scene.transcript(text(&challenge["challenge"]))?);
-        scene.variables.insert("challengeSignature".into(), signature);
+        let signature = signed(&context.transcript(text(&challenge["challenge"]))?);
+        context.variables.insert("challengeSignature".into(), signature);
         // Only an edit can read it, and a signature is much of a handshake's cost.
         if !hello.response.is_empty() {
-            scene.variables.insert("otherChallengeSignature".into(), signed(nonce().as_bytes()));
+            context.variables.insert("otherChallengeSignature".into(), signed(nonce().as_bytes()));
         }
         let seen = self.say_hello(
             &mut connection,
-            &scene.frame(FrameType::ClientResponse, &hello.response)?,
+            &context.frame(FrameType::ClientResponse, &hello.response)?,
             "server_accept",
             is_faulty,
         );
@@ -178,13 +178,13 @@ impl Bench<'_> {
         must_be_refused: bool,
     ) -> Observation {
         let grants = |frame: &Value| grant_if(frame["phase"] == next_phase);
-        let aftermath = if self.tap.looks_closely {
+        let aftermath = if self.recorder.looks_closely {
             Aftermath::NextReactionToError
         } else {
             Aftermath::Nothing
         };
         connection.exchange(
-            &mut self.tap,
+            &mut self.recorder,
             Attempt {
                 request,
                 extra_copies: 0,
@@ -212,7 +212,7 @@ impl Bench<'_> {
     /// Whether someone else has opened a session for one of our Agents.
     pub(super) fn is_disturbed(&mut self) -> bool {
         // A server that only we know the world of has no other callers.
-        if self.tap.server.settings.path(crate::mwp::server::WORLD).is_none() {
+        if self.recorder.server.settings.path(crate::mwp::server::WORLD).is_none() {
             return false;
         }
         self.links.clear();

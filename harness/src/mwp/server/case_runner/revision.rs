@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::commands::Sent;
-use super::{Bench, Stop};
+use super::{CaseRunner, Stop};
 use crate::mwp::frames::integer;
 use crate::mwp::server::case::Send;
 use crate::mwp::server::observation::Answer;
@@ -14,7 +14,7 @@ const HIGHEST_GUESS: u64 = 12;
 const MOST_HINTS: usize = 3;
 const NONE_ACCEPTED: &str = "no `expectedRevision` that we tried was accepted, so a conflict proves nothing; give `currentRevision` in the error, or set `receipts.revision`";
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// Tries the last receipt's revision, then what each conflict calls current, then small numbers.
     pub(super) fn send_at_current_revision(&mut self, step: &Send) -> Result<Sent, Stop> {
         let told = self.last_revision;

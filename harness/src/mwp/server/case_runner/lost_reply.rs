@@ -1,33 +1,33 @@
 //! The step that loses a reply.
 
-use super::ledger::Action;
-use super::{Bench, Stop};
+use super::transitions::Action;
+use super::{CaseRunner, Stop};
 use crate::mwp::server::case::Send;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::world::Role;
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// The errors page's last retry rule: an outcome without an answer is settled by replay.
     pub(super) fn lose_reply(&mut self, role: Role, label: &str) -> Result<(), Stop> {
         let before = self.post_valid(role)?;
         let mut link = self.take_link(role)?;
         let (request, variables, _) = self.build(&link, &Send { role, ..Send::valid() })?;
         let action = Action::of(&variables, PayloadKind::Post);
-        self.ledger.sent(&action, &mut self.tap);
-        self.ledger.in_doubt(&action);
+        self.transitions.sent(&action, &mut self.recorder);
+        self.transitions.in_doubt(&action);
         self.labels.insert(label.into(), variables);
-        link.connection.send(&mut self.tap, &request);
+        link.connection.send(&mut self.recorder, &request);
         drop(link);
-        self.tap.trace.note("we cut the connection");
+        self.recorder.trace.note("we cut the connection");
 
         // The new session fences the old one, so whatever is not in the history by its first Message never will be.
         let link = self.open_link(self.stranger(role), Some(before))?;
         self.links.insert(role, link);
         let after = self.post_valid(role)?;
-        let group_id = &self.tap.server.cast.group(self.slot).id;
-        let has = |sequence| self.tap.sequences.contains(&(group_id.clone(), sequence));
+        let group_id = &self.recorder.server.private_world.group(self.lane).id;
+        let has = |sequence| self.recorder.sequences.contains(&(group_id.clone(), sequence));
         if (before + 1..after).take(100).all(has) {
-            self.ledger.settle(&action, &self.tap.events);
+            self.transitions.settle(&action, &self.recorder.events);
         }
         Ok(())
     }

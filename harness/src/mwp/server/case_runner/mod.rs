@@ -1,4 +1,4 @@
-//! Runs cases in one slot: a valid twin first, then each case's steps, then an audit of the Group's history.
+//! Runs cases in one lane: a valid request first, then each case's steps, then an audit of the Group's history.
 
 mod audit;
 mod commands;
@@ -6,7 +6,6 @@ mod control;
 mod expiry;
 mod frames;
 mod judge;
-mod ledger;
 mod lost_reply;
 mod reruns;
 mod revision;
@@ -14,13 +13,14 @@ mod sessions;
 mod size_limit;
 mod spare_keys;
 mod subscription;
+mod transitions;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use expiry::Expiry;
-use ledger::Ledger;
 use sessions::Link;
+use transitions::ExpectedTransitions;
 use wirefault_core::Tally;
 use wirefault_core::check::trace::Trace;
 use wirefault_core::support::{deadline, interrupt};
@@ -28,7 +28,7 @@ use wirefault_core::support::{deadline, interrupt};
 use super::case::{Case, Send, Step, Variables};
 use super::connection::Connection;
 use super::observation::Observation;
-use super::tap::Tap;
+use super::recorder::FrameRecorder;
 use super::target::Server;
 use crate::mwp::faults::EditError;
 use crate::mwp::frames::fresh_id;
@@ -78,7 +78,7 @@ impl From<EditError> for Stop {
 
 /// What came of one case.
 #[derive(Default)]
-pub(super) struct Played {
+pub(super) struct CaseResult {
     pub tally: Tally,
     /// Of its last judged step.
     pub observation: Option<Observation>,
@@ -93,9 +93,9 @@ struct Pressure {
     ends: Instant,
 }
 
-pub(super) struct Bench<'a> {
-    pub tap: Tap<'a>,
-    slot: usize,
+pub(super) struct CaseRunner<'a> {
+    pub recorder: FrameRecorder<'a>,
+    lane: usize,
     links: BTreeMap<Role, Link>,
     fenced: BTreeMap<Role, Link>,
     /// The connection of the latest step, if no later step can use it.
@@ -112,12 +112,12 @@ pub(super) struct Bench<'a> {
     has_assumed_expiry: bool,
     /// The revision in this case's latest receipt.
     last_revision: Option<u64>,
-    ledger: Ledger,
+    transitions: ExpectedTransitions,
     /// An audit has found a sequence number that no Event has.
     pub has_found_gap: bool,
     /// The server has ended a connection with or after an error.
     ends_on_error: bool,
-    played: Played,
+    result: CaseResult,
     /// Findings of audits so far.
     audited: Tally,
     timeouts: u32,
@@ -127,11 +127,11 @@ pub(super) struct Bench<'a> {
     pressure_scale: u32,
 }
 
-impl<'a> Bench<'a> {
-    pub fn new(server: &'a Server, slot: usize) -> Self {
+impl<'a> CaseRunner<'a> {
+    pub fn new(server: &'a Server, lane: usize) -> Self {
         Self {
-            tap: Tap::new(server),
-            slot,
+            recorder: FrameRecorder::new(server),
+            lane,
             links: BTreeMap::new(),
             fenced: BTreeMap::new(),
             spent: None,
@@ -141,10 +141,10 @@ impl<'a> Bench<'a> {
             expiries: BTreeMap::new(),
             has_assumed_expiry: false,
             last_revision: None,
-            ledger: Ledger::default(),
+            transitions: ExpectedTransitions::default(),
             has_found_gap: false,
             ends_on_error: false,
-            played: Played::default(),
+            result: CaseResult::default(),
             audited: Tally::default(),
             timeouts: 0,
             needs_restoring: false,
@@ -153,30 +153,34 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Runs `cases` between the twin and the audit.
-    pub fn run_all(server: &'a Server, slot: usize, cases: &[Case]) -> Tally {
-        Self::around(server, slot, |bench| {
-            cases.iter().map_while(|case| bench.play(case)).map(|played| played.tally).collect()
+    /// Runs `cases` between the valid request and the audit.
+    pub fn run_all(server: &'a Server, lane: usize, cases: &[Case]) -> Tally {
+        Self::around(server, lane, |runner| {
+            cases
+                .iter()
+                .map_while(|case| runner.run_case(case))
+                .map(|result| result.tally)
+                .collect()
         })
     }
 
-    /// Runs `body` between the twin and the audit. Without an accepted twin, no refusal proves anything.
-    pub fn around(server: &'a Server, slot: usize, body: impl FnOnce(&mut Self) -> Tally) -> Tally {
-        let mut bench = Self::new(server, slot);
-        bench.begin(&Case::of("valid-twin", Send::valid()));
-        if let Err(reason) = bench.prove_alive() {
+    /// Runs `body` between the valid request and the audit. Without an accepted valid request, no refusal proves anything.
+    pub fn around(server: &'a Server, lane: usize, body: impl FnOnce(&mut Self) -> Tally) -> Tally {
+        let mut runner = Self::new(server, lane);
+        runner.begin(&Case::of("valid-twin", Send::valid()));
+        if let Err(reason) = runner.prove_alive() {
             return Tally::unproven(reason);
         }
-        let mut tally = body(&mut bench);
-        bench.audit();
-        tally.merge(bench.audited);
+        let mut tally = body(&mut runner);
+        runner.audit();
+        tally.merge(runner.audited);
         tally
     }
 
     /// `None` once no further case is worth running; the audit's tally then says why.
-    pub fn play(&mut self, case: &Case) -> Option<Played> {
+    pub fn run_case(&mut self, case: &Case) -> Option<CaseResult> {
         if interrupt::requested()
-            || self.tap.server.health.gone().is_some()
+            || self.recorder.server.health.gone().is_some()
             || self.timeouts >= MOST_TIMEOUTS
         {
             self.audited.unproven.insert(
@@ -184,30 +188,30 @@ impl<'a> Bench<'a> {
             );
             return None;
         }
-        if self.ledger.len() >= BATCH {
+        if self.transitions.len() >= BATCH {
             self.audit();
         }
-        let played = self.attempt_until_sure(case);
-        let mut played = self.allow_for_size_limit(played);
-        if played.tally.findings.len() + played.tally.unproven.len() > 0 && self.is_disturbed() {
-            played.tally = Tally::unproven(
+        let result = self.attempt_until_sure(case);
+        let mut result = self.allow_for_size_limit(result);
+        if result.tally.findings.len() + result.tally.unproven.len() > 0 && self.is_disturbed() {
+            result.tally = Tally::unproven(
                 "a session was fenced unexpectedly; another run may be using this world",
             );
         }
-        Some(played)
+        Some(result)
     }
 
-    /// Like [`Self::play`], with the audit's verdict on this case alone.
-    pub fn play_and_audit(&mut self, case: &Case) -> Option<Tally> {
-        let mut tally = self.play(case)?.tally;
+    /// Like [`Self::run_case`], with the audit's verdict on this case alone.
+    pub fn run_and_audit(&mut self, case: &Case) -> Option<Tally> {
+        let mut tally = self.run_case(case)?.tally;
         self.audit();
         tally.findings.append(&mut self.audited.findings);
         Some(tally)
     }
 
     fn begin(&mut self, case: &Case) {
-        self.tap.case = case.clone().into();
-        self.tap.trace = Trace::default();
+        self.recorder.case = case.clone().into();
+        self.recorder.trace = Trace::default();
         self.labels = BTreeMap::from([(
             String::new(),
             ["workItemId", "absentGroupId"].map(|name| (name.into(), fresh_id())).into(),
@@ -220,33 +224,33 @@ impl<'a> Bench<'a> {
         self.has_assumed_expiry = false;
     }
 
-    fn attempt(&mut self, case: &Case) -> Played {
+    fn attempt(&mut self, case: &Case) -> CaseResult {
         self.begin(case);
-        self.played = Played::default();
+        self.result = CaseResult::default();
         let outcome = case.steps.iter().try_for_each(|step| self.step(step)).and(self.restore());
-        let mut played = std::mem::take(&mut self.played);
+        let mut result = std::mem::take(&mut self.result);
         // Whether a lost Command was applied is a race, and so is the code that its retry gets.
         if case.steps.iter().any(|step| matches!(step, Step::LoseReply { .. })) {
-            played.tally.codes.clear();
+            result.tally.codes.clear();
         }
-        let is_clean = played.tally.findings.is_empty();
+        let is_clean = result.tally.findings.is_empty();
         match outcome {
             Err(Stop::SetupRefused(reason)) => {
-                let follows_refusal = is_clean && !played.tally.codes.is_empty();
-                played.tally = Tally::unproven(format!("{}: {reason}", case.name));
-                played.refused_after_refusal = follows_refusal.then_some(reason);
+                let follows_refusal = is_clean && !result.tally.codes.is_empty();
+                result.tally = Tally::unproven(format!("{}: {reason}", case.name));
+                result.refused_after_refusal = follows_refusal.then_some(reason);
             }
-            // Without its twin or preparation, what the case saw before is in doubt too.
+            // Without its valid request or preparation, what the case saw before is in doubt too.
             Err(Stop::Unproven(reason)) => {
-                played.tally = Tally::unproven(format!("{}: {reason}", case.name))
+                result.tally = Tally::unproven(format!("{}: {reason}", case.name))
             }
-            Err(Stop::RuledOut(reason)) if is_clean => played.tally.ruled_out = Some(reason),
+            Err(Stop::RuledOut(reason)) if is_clean => result.tally.ruled_out = Some(reason),
             Err(Stop::NotOffered(reason)) if is_clean => {
-                played.tally.not_offered = Some(reason.into())
+                result.tally.not_offered = Some(reason.into())
             }
-            _ => played.tally.cases = 1,
+            _ => result.tally.cases = 1,
         }
-        played
+        result
     }
 
     fn step(&mut self, step: &Step) -> Result<(), Stop> {
@@ -276,7 +280,7 @@ impl<'a> Bench<'a> {
 
     /// Shows that the server still does valid work, on a new connection if need be.
     pub fn prove_alive(&mut self) -> Result<(), String> {
-        if !self.tap.server.has_world {
+        if !self.recorder.server.has_world {
             return self.prove_hello_is_read();
         }
         self.post_valid(Role::Worker).map(drop)

@@ -2,7 +2,7 @@
 
 use wirefault_core::Tally;
 
-use super::{Bench, Played};
+use super::{CaseResult, CaseRunner};
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::frames::text;
 use crate::mwp::server::case::{Case, Frame, FrameType, Send, Step};
@@ -12,23 +12,23 @@ use crate::mwp::server::observation::{Answer, Observation};
 /// Ordinary Commands come close to this, so no server that works can have a lower limit.
 const SMALLEST_LIMIT: usize = 4 << 10;
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// Rules a failed case out if a valid message of its size gets the same answer.
-    pub(super) fn allow_for_size_limit(&mut self, played: Played) -> Played {
+    pub(super) fn allow_for_size_limit(&mut self, result: CaseResult) -> CaseResult {
         let may_be_limit = |seen: &&Observation| {
-            !played.tally.findings.is_empty()
+            !result.tally.findings.is_empty()
                 && seen.request.bytes.len() > SMALLEST_LIMIT
                 && !matches!(seen.answer, Answer::Accepted(_) | Answer::Ignored)
         };
-        let Some(seen) = played.observation.as_ref().filter(may_be_limit) else { return played };
+        let Some(seen) = result.observation.as_ref().filter(may_be_limit) else { return result };
         self.links.clear();
         let valid = self.attempt(&valid_and_as_long(seen));
         if valid.observation.is_none_or(|valid| valid.answer.name() != seen.answer.name()) {
-            return played;
+            return result;
         }
         let reason = "the server limits the size of messages, so some long values were not judged";
         let tally = Tally { ruled_out: Some(reason.into()), ..Tally::default() };
-        Played { tally, ..Played::default() }
+        CaseResult { tally, ..CaseResult::default() }
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use wirefault_core::Finding;
 
-use super::Bench;
+use super::CaseRunner;
 use super::judge::Patience;
 use super::sessions::Link;
 use crate::mwp::server::checks::ids;
+use crate::mwp::server::live_context::{self, Identity};
 use crate::mwp::server::observation::{Answer, Observation};
-use crate::mwp::server::scene::{self, Identity};
 use crate::mwp::world::Role;
 
 const LARGEST_SEQUENCE: u64 = (1 << 53) - 1;
@@ -20,7 +20,7 @@ const MOST_SEARCHES: usize = 3;
 /// Events that break a replay: in a row, and in all.
 const MOST_SKIPS: (usize, usize) = (3, 50);
 
-impl Bench<'_> {
+impl CaseRunner<'_> {
     /// Subscribes after the sequence `after`, or else after the last Event seen, or as near as the
     /// server's online history allows.
     ///
@@ -31,17 +31,17 @@ impl Bench<'_> {
         identity: Identity,
         mut after: Option<u64>,
     ) -> Result<Link, String> {
-        let server = self.tap.server;
+        let server = self.recorder.server;
         let (mut patience, mut catch_ups) = (Patience::default(), 0);
         let (mut refusals, mut in_a_row) = (Vec::new(), 0);
         let (mut oldest, mut searches) = (HashMap::new(), 0);
         loop {
             let mut link = self.authenticate(identity.clone())?;
             let before = self.cursors(identity.role, after, &oldest);
-            let own = before.iter().find(|(id, _)| *id == server.cast.group(self.slot).id);
+            let own = before.iter().find(|(id, _)| *id == server.private_world.group(self.lane).id);
             link.replayed_after = own.map_or(0, |(_, cursor)| *cursor);
-            let request = scene::subscribe(&before).into();
-            let seen = link.connection.barrier(&mut self.tap, Some(&request));
+            let request = live_context::subscribe(&before).into();
+            let seen = link.connection.barrier(&mut self.recorder, Some(&request));
             match &seen.answer {
                 Answer::Ignored if !seen.timed_out => {
                     return match refusals.first().zip(after) {
@@ -95,15 +95,15 @@ impl Bench<'_> {
         group_id: &str,
         wanted: u64,
     ) -> Result<u64, String> {
-        let server = self.tap.server;
+        let server = self.recorder.server;
         let newest_seen = server.cursors.lock().expect("no panic under the lock")[group_id];
         let mut patience = Patience::default();
         let mut is_gone = |cursor: u64| loop {
-            let request = scene::subscribe(&[(group_id.into(), cursor)]).into();
+            let request = live_context::subscribe(&[(group_id.into(), cursor)]).into();
             let seen = self
                 .authenticate(identity.clone())?
                 .connection
-                .barrier(&mut self.tap, Some(&request));
+                .barrier(&mut self.recorder, Some(&request));
             if !patience.waits_out(&seen.answer)? {
                 return Ok::<_, String>(is_too_old(&seen.answer));
             }
@@ -133,10 +133,10 @@ impl Bench<'_> {
         after: Option<u64>,
         oldest: &HashMap<String, u64>,
     ) -> Vec<(String, u64)> {
-        let server = self.tap.server;
-        let slots = if role == Role::Spare { 0..3 } else { self.slot..self.slot + 1 };
+        let server = self.recorder.server;
+        let lanes = if role == Role::Spare { 0..3 } else { self.lane..self.lane + 1 };
         let mut cursors = server.cursors.lock().expect("no panic under the lock");
-        let ids = slots.map(|slot| server.cast.group(slot).id.clone());
+        let ids = lanes.map(|lane| server.private_world.group(lane).id.clone());
         let cursor = |id: String| {
             let wanted = after.unwrap_or(*cursors.entry(id.clone()).or_default());
             let cursor = wanted.max(oldest.get(&id).copied().unwrap_or(0)).min(LARGEST_SEQUENCE);
@@ -162,7 +162,7 @@ impl Bench<'_> {
             refusal.answer.name()
         );
         let received = refusal.frames.first().map_or(&[][..], |frame| &frame.bytes);
-        self.tap.judge(
+        self.recorder.judge(
             ids::RECEIPT_REPLAY,
             received,
             [Finding::named("an Event breaks the replay", summary)],

@@ -23,7 +23,7 @@ use crate::transport::websocket::Close;
 const KEPT_SEQUENCES: usize = 256;
 
 /// One check's window on the wire: it keeps the trace and the Events, and feeds the run-wide checks.
-pub(super) struct Tap<'a> {
+pub(super) struct FrameRecorder<'a> {
     pub server: &'a Server,
     pub trace: Trace,
     /// What is running now.
@@ -41,7 +41,7 @@ pub(super) struct Tap<'a> {
     pub pace: Pace<'a>,
 }
 
-impl<'a> Tap<'a> {
+impl<'a> FrameRecorder<'a> {
     pub fn new(server: &'a Server) -> Self {
         Self {
             server,
@@ -123,7 +123,9 @@ impl<'a> Tap<'a> {
                 "an Event without a session",
                 "An Event was sent on a connection that has no session.",
             )),
-            ("EVENT", _) if self.server.cast.is_member(agent_id, group_id) == Some(false) => {
+            ("EVENT", _)
+                if self.server.private_world.is_member(agent_id, group_id) == Some(false) =>
+            {
                 Some((
                     "another Group's Event",
                     "An Agent was sent an Event of a Group that it is no member of.",

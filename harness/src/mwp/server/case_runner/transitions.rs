@@ -12,7 +12,7 @@ use crate::mwp::server::case::{Case, Variables};
 use crate::mwp::server::checks::ids;
 use crate::mwp::server::events::Events;
 use crate::mwp::server::options::PayloadKind;
-use crate::mwp::server::tap::Tap;
+use crate::mwp::server::recorder::FrameRecorder;
 
 #[derive(Clone)]
 pub(super) struct Action {
@@ -45,14 +45,14 @@ struct Entry {
 
 /// Every Command since the last audit.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct ExpectedTransitions {
     /// By Action ID; two actors may share one.
     entries: HashMap<String, Vec<Entry>>,
     /// The lowest and the highest sequence of a receipt, by Group ID.
     sequences: HashMap<String, (u64, u64)>,
 }
 
-impl Ledger {
+impl ExpectedTransitions {
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -69,15 +69,15 @@ impl Ledger {
             .for_each(|entry| entry.transitions = transitions.clone());
     }
 
-    pub fn sent(&mut self, action: &Action, tap: &mut Tap) {
-        tap.events.watch_for(&action.id);
+    pub fn sent(&mut self, action: &Action, recorder: &mut FrameRecorder) {
+        recorder.events.watch_for(&action.id);
         if self.entry(action).is_none() {
             let sent_after =
                 self.sequences.get(&action.group_id).map_or(0, |(_, highest)| *highest);
             let entry = Entry {
                 action: action.clone(),
                 transitions: 0..=0,
-                case: Rc::clone(&tap.case),
+                case: Rc::clone(&recorder.case),
                 sent_after,
             };
             self.entries.entry(action.id.clone()).or_default().push(entry);
@@ -205,8 +205,8 @@ impl Ledger {
     }
 
     /// Shows a first receipt to the run-wide check on what it must keep.
-    pub fn check_receipt(&mut self, action: &Action, command: &Value, tap: &Tap) {
-        let Some(event) = self.receipt_of(action, &tap.events) else { return };
+    pub fn check_receipt(&mut self, action: &Action, command: &Value, recorder: &FrameRecorder) {
+        let Some(event) = self.receipt_of(action, &recorder.events) else { return };
         let kept = [
             ("cause.type", event["cause"]["type"] == "command"),
             ("actor", event["actor"] == command["actor"]),
@@ -233,7 +233,7 @@ impl Ledger {
             }
         }
         let shown = if wrongs.is_empty() { String::new() } else { event.to_string() };
-        tap.judge(ids::RECEIPT_CONTEXT, shown.as_bytes(), wrongs);
+        recorder.judge(ids::RECEIPT_CONTEXT, shown.as_bytes(), wrongs);
     }
 }
 

@@ -8,12 +8,12 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use wirefault_core::Secrets;
-use wirefault_core::launch::Target;
+use wirefault_core::launch;
 use wirefault_core::settings::{Ready, Settings};
 use wirefault_core::support::deadline;
 
 use super::declared::Declared;
-use super::ledger::Ledger;
+use super::run_wide::RunWideChecks;
 use crate::transport::unix::Connection;
 
 /// A target that leaves this many requests unanswered is given up.
@@ -23,13 +23,13 @@ const MOST_BAD_PINGS: usize = 3;
 /// macOS refuses a connection while the backlog is full.
 const REFUSAL_PATIENCE: Duration = Duration::from_millis(500);
 
-pub(super) struct Plane {
-    pub target: Target,
+pub(super) struct Target {
+    pub launched: launch::Target,
     pub socket: PathBuf,
     pub declared: Declared,
     pub timeout: Duration,
     pub secrets: Secrets,
-    pub ledger: Ledger,
+    pub run_wide: RunWideChecks,
     allowed: Vec<String>,
     timeouts: AtomicUsize,
     bad_pings: AtomicUsize,
@@ -37,19 +37,19 @@ pub(super) struct Plane {
     problems: Mutex<BTreeSet<&'static str>>,
 }
 
-impl Plane {
+impl Target {
     pub fn start(settings: &Settings) -> Result<Self, String> {
         let timeout = settings.timeout();
         let socket_of = |ready: &Ready| ready.socket.clone().ok_or("it names no socket");
         add_secrets(&settings.ready().own_as()?, &settings.secrets);
-        let target = Target::start(settings, Vec::new(), &[], |ready| {
+        let launched = launch::Target::start(settings, Vec::new(), &[], |ready| {
             let socket = socket_of(ready)?;
             let opened = Connection::open(&socket, Instant::now() + timeout);
             opened
                 .map(drop)
                 .map_err(|error| format!("cannot connect to {}: {error}", socket.display()))
         })?;
-        let mut declared: Declared = target.ready.own_as()?;
+        let mut declared: Declared = launched.ready.own_as()?;
         let folder = settings.command_folder.clone().unwrap_or_default();
         let cli = settings
             .path(super::CLI)
@@ -59,12 +59,12 @@ impl Plane {
         declared.cli = cli.and_then(|path| std::path::absolute(path).ok());
         add_secrets(&declared, &settings.secrets);
         Ok(Self {
-            socket: socket_of(&target.ready)?,
-            target,
+            socket: socket_of(&launched.ready)?,
+            launched,
             declared,
             timeout,
             secrets: settings.secrets.clone(),
-            ledger: Ledger::default(),
+            run_wide: RunWideChecks::default(),
             allowed: settings.allow.clone(),
             timeouts: AtomicUsize::new(0),
             bad_pings: AtomicUsize::new(0),
@@ -75,7 +75,7 @@ impl Plane {
 
     /// Why traffic of this kind may not be sent, if it may not.
     pub fn withholds(&self, allowance: &str) -> Option<String> {
-        let is_allowed = self.target.ready.disposable == Some(true)
+        let is_allowed = self.launched.ready.disposable == Some(true)
             || self.allowed.iter().any(|name| name == allowance);
         (!is_allowed).then(|| format!("not safe on a working desktop; give --allow {allowance}"))
     }
@@ -137,11 +137,11 @@ impl Plane {
     }
 
     pub fn has_exited(&self) -> bool {
-        self.target.process.as_ref().is_some_and(|process| process.exit_status().is_some())
+        self.launched.process.as_ref().is_some_and(|process| process.exit_status().is_some())
     }
 
     pub fn explain(&self, what: &str) -> String {
-        self.secrets.redact(&self.target.explain(what))
+        self.secrets.redact(&self.launched.explain(what))
     }
 }
 
