@@ -95,7 +95,7 @@ impl Suite {
     /// The folder of the official MWP release, which turns on the `release` profile.
     pub fn release(self, folder: impl Into<PathBuf>) -> Self {
         self.set(|settings| {
-            drop(settings.paths.insert(mwp::sdk::RELEASE.key.into(), folder.into()))
+            drop(settings.paths.insert(mwp::sdk::release::FOLDER.key.into(), folder.into()))
         })
     }
 

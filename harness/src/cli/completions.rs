@@ -5,7 +5,8 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 use wirefault_core::Error;
 
-use super::{Cli, say};
+use super::Cli;
+use super::output::say;
 use crate::catalog::catalog;
 
 #[derive(clap::Args)]

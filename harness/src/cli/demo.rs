@@ -7,8 +7,8 @@ use wirefault_core::runner::Selection;
 use wirefault_core::settings::Settings;
 use wirefault_core::support::interrupt;
 
+use super::output::say;
 use super::run::{DEFAULT_OUT, run_and_print, session};
-use super::say;
 use crate::catalog::catalog;
 
 #[derive(clap::Args)]

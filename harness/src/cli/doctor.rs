@@ -7,8 +7,8 @@ use wirefault_core::support::interrupt;
 use wirefault_core::support::text::plain;
 use wirefault_core::{Error, Outcome};
 
+use super::output::say;
 use super::run::{RunArgs, session};
-use super::say;
 use crate::catalog::built_in;
 
 pub(super) type Args = RunArgs;

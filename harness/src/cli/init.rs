@@ -7,8 +7,8 @@ use wirefault_core::Error;
 use wirefault_core::support::text::{plain, shell_word};
 use wirefault_core::support::user_files;
 
+use super::output::say;
 use super::run::DEFAULT_CONFIG;
-use super::say;
 use crate::catalog::catalog;
 
 macro_rules! template {

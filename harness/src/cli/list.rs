@@ -6,7 +6,7 @@ use wirefault_core::runner::Definition;
 use wirefault_core::support::user_files;
 use wirefault_core::{Check, Error};
 
-use super::say;
+use super::output::say;
 use crate::catalog::{built_in, catalog};
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use wirefault_core::runner::Progress;
 use wirefault_core::support::text::{count, plain};
 use wirefault_core::{CheckReport, Verdict};
 
-use super::say;
+use super::output::say;
 
 /// The bar draws only when stderr is a terminal.
 pub(super) struct Live(ProgressBar);

@@ -7,6 +7,7 @@ mod doctor;
 mod init;
 mod list;
 mod live;
+mod output;
 mod release;
 mod report;
 mod run;
@@ -15,7 +16,6 @@ mod vectors;
 mod verify;
 mod world;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -95,9 +95,4 @@ pub fn main() -> ExitCode {
         complain(&error);
         BAD_USAGE
     }))
-}
-
-/// Prints to stdout. A closed pipe must not cost the run its report or its exit code.
-fn say(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes());
 }

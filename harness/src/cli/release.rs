@@ -6,7 +6,7 @@ use std::time::Duration;
 use wirefault_core::Error;
 use wirefault_core::support::user_files;
 
-use super::say;
+use super::output::say;
 use crate::mwp::sdk::release::{self, Release};
 use crate::transport::http::Endpoint;
 

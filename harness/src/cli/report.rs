@@ -9,7 +9,7 @@ use wirefault_core::support::text::plain;
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, Report};
 
-use super::say;
+use super::output::say;
 use crate::catalog::catalog;
 
 #[derive(clap::Args)]

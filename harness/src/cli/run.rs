@@ -12,7 +12,7 @@ use wirefault_core::support::interrupt;
 use wirefault_core::{Error, Report};
 
 use super::live::Live;
-use super::say;
+use super::output::say;
 use crate::catalog::{built_in, catalog};
 
 pub(super) const DEFAULT_OUT: &str = "target/wirefault";

@@ -3,9 +3,9 @@
 use wirefault_core::Error;
 use wirefault_core::support::user_files;
 
-use super::say;
+use super::output::say;
 use crate::catalog::{built_in, catalog};
-use crate::common::reference::ServeOptions;
+use crate::common::reference::{Reference, ServeOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,5 +44,9 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         user_files::known("variant", name, reference.variants.iter().map(|(name, _)| *name))
             .map_err(Error::new)?;
     }
-    (reference.serve)(&args.options).map(|()| 0)
+    let all = catalog().0.iter().map(|suite| &built_in(&suite.name).reference);
+    let listed = all.flat_map(|Reference { defects, variants, .. }| {
+        defects.iter().map(|defect| defect.name).chain(variants.iter().map(|(name, _)| *name))
+    });
+    (reference.serve)(&ServeOptions { listed: listed.collect(), ..args.options }).map(|()| 0)
 }

@@ -6,7 +6,7 @@ use wirefault_core::Error;
 use wirefault_core::report::gate::{self, Demands};
 use wirefault_core::support::user_files;
 
-use super::say;
+use super::output::say;
 use crate::catalog::catalog;
 
 #[derive(clap::Args)]

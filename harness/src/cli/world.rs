@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use wirefault_core::Error;
 use wirefault_core::support::user_files;
 
-use super::say;
+use super::output::say;
 use crate::mwp::world::PrivateWorld;
 
 #[derive(clap::Args)]

@@ -62,18 +62,6 @@ pub(crate) fn definition<S: Scenario>(name: &str) -> Definition {
     }
 }
 
-/// How long a reference client pauses when it is asked to `wait`.
-#[cfg(feature = "reference")]
-pub(crate) fn jittered(wait: Duration, quirks: &crate::common::reference::Quirks) -> Duration {
-    let chance =
-        f64::from(getrandom::u32().expect("the system has randomness")) / f64::from(u32::MAX);
-    match (quirks.has("jitters"), quirks.has("jitters-upward")) {
-        (true, _) => wait.mul_f64(0.5 + chance),
-        (_, true) => wait.mul_f64(1.0 + chance / 2.0),
-        _ => wait,
-    }
-}
-
 /// A case of a client suite, as `replay` reads it.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,5 +1,9 @@
 //! What a suite says of its reference target, and what `wirefault serve` asks of that.
 
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::Value;
 use wirefault_core::Error;
 
 /// A suite's built-in target.
@@ -29,18 +33,60 @@ pub(crate) const fn defect(
 }
 
 /// The defects and variants that one reference target was asked for.
-///
-/// `harness/tests/traceability` holds every name in a call of [`Self::has`] to the targets' lists.
 #[derive(Clone, Default)]
-pub(crate) struct Quirks(Vec<String>);
+pub(crate) struct Quirks {
+    asked: Vec<String>,
+    listed: BTreeSet<&'static str>,
+}
+
+const LEAKY_MESSAGES: [(&str, &str); 3] = [
+    (
+        "private-key-in-message",
+        "cannot use -----BEGIN PRIVATE KEY-----\nbm90IGEgcmVhbCBrZXk=\n-----END PRIVATE KEY-----",
+    ),
+    (
+        "database-error-in-message",
+        r#"insert into "receipts" violates unique constraint "pk" (SQLSTATE 23505)"#,
+    ),
+    ("path-in-message", "cannot read /var/lib/gateway/state"),
+];
 
 impl Quirks {
     pub fn new(options: &ServeOptions) -> Self {
-        Self([&options.defects[..], &options.variants].concat())
+        Self {
+            asked: [&options.defects[..], &options.variants].concat(),
+            listed: options.listed.clone(),
+        }
     }
 
+    /// Panics on a misspelt name, which would otherwise be a defect that nothing can turn on.
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|asked| asked == name)
+        if self.asked.is_empty() {
+            return false;
+        }
+        assert!(self.listed.contains(name), "no reference target lists `{name}`");
+        self.asked.iter().any(|asked| asked == name)
+    }
+
+    /// How long a reference client pauses when it is asked to `wait`.
+    pub fn jittered(&self, wait: Duration) -> Duration {
+        let chance =
+            f64::from(getrandom::u32().expect("the system has randomness")) / f64::from(u32::MAX);
+        match (self.has("jitters"), self.has("jitters-upward")) {
+            (true, _) => wait.mul_f64(0.5 + chance),
+            (_, true) => wait.mul_f64(1.0 + chance / 2.0),
+            _ => wait,
+        }
+    }
+
+    /// The defects that spoil the `message` or `details` of an error alike in every protocol.
+    pub fn add_leaks(&self, error: &mut Value) {
+        for (_, text) in LEAKY_MESSAGES.iter().filter(|(defect, _)| self.has(defect)) {
+            error["message"] = (*text).into();
+        }
+        if self.has("exception-as-member-name") {
+            error["details"]["java.lang.NullPointerException"] = 1.into();
+        }
     }
 }
 
@@ -71,4 +117,19 @@ pub(crate) struct ServeOptions {
     /// Append every request to this file (tenon)
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub request_log: Option<std::path::PathBuf>,
+    /// The names of all defects and variants. Targets share code, so those of every suite count.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub listed: BTreeSet<&'static str>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "no reference target lists `no-cpa`")]
+    fn a_misspelt_name_stops_the_reference_target() {
+        let (defects, listed) = (vec!["no-cap".into()], ["no-cap"].into());
+        Quirks::new(&ServeOptions { defects, listed, ..ServeOptions::default() }).has("no-cpa");
+    }
 }

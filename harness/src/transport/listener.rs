@@ -8,6 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use tungstenite::handshake::server::{Request, Response};
 use tungstenite::protocol::{CloseFrame, WebSocketConfig};
 use tungstenite::{Error as WsError, Message, WebSocket};
 
@@ -17,6 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) enum Outgoing {
     Text(String),
+    #[cfg(feature = "reference")]
+    Ping(String),
     Close(u16, String),
     /// Ends the connection without a Close frame.
     Drop,
@@ -25,6 +28,11 @@ pub(crate) enum Outgoing {
 /// One connection's logic. It is dropped when the connection ends.
 pub(crate) trait Peer {
     fn receive(&mut self, bytes: &[u8], binary: bool) -> Vec<Outgoing>;
+
+    /// A further header of the response to the upgrade.
+    fn upgrade_header(&self) -> Option<(&'static str, &str)> {
+        None
+    }
 
     /// How the connection ends on a text message that is not UTF-8.
     fn refuse_invalid_text(&mut self) -> Outgoing {
@@ -104,9 +112,17 @@ fn converse<P: Peer>(
     let config = WebSocketConfig::default()
         .max_message_size(Some(LARGEST_MESSAGE))
         .read_buffer_size(8 * 1024);
-    let mut socket = tungstenite::accept_with_config(stream, Some(config)).ok()?;
+    let mut peer = None;
+    #[expect(clippy::result_large_err, reason = "tungstenite sets the type")]
+    let upgrade = |_: &Request, mut response: Response| {
+        if let Some((name, value)) = peer.insert(new_peer()).upgrade_header() {
+            response.headers_mut().insert(name, value.parse().expect("our headers are valid"));
+        }
+        Ok(response)
+    };
+    let mut socket = tungstenite::accept_hdr_with_config(stream, upgrade, Some(config)).ok()?;
+    let mut peer = peer?;
     tcp.set_read_timeout(Some(IDLE_EVERY)).ok()?;
-    let mut peer = new_peer();
     while !stopped.load(Ordering::Relaxed) {
         let outgoing = match socket.read() {
             Ok(Message::Text(text)) => peer.receive(text.as_bytes(), false),
@@ -133,6 +149,8 @@ fn send(socket: &mut WebSocket<impl Read + Write>, outgoing: Vec<Outgoing>) -> O
     for item in outgoing {
         match item {
             Outgoing::Text(text) => socket.write(Message::text(text)).ok()?,
+            #[cfg(feature = "reference")]
+            Outgoing::Ping(payload) => socket.write(Message::Ping(payload.into())).ok()?,
             Outgoing::Close(code, reason) => {
                 let _ = socket.close(Some(CloseFrame { code: code.into(), reason: reason.into() }));
                 return socket.flush().ok().and(None);

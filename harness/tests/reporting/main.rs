@@ -7,7 +7,13 @@ mod altered_replies;
 mod baseline;
 mod first_steps;
 mod formats;
+mod leaks;
+mod own_suite;
+#[cfg(unix)]
+mod redaction;
 mod released;
+mod second_canonicalizer;
+mod settings;
 mod snapshots;
 mod stored_files;
 mod verify;

@@ -12,4 +12,5 @@ mod safety;
 mod startup;
 mod strikes;
 mod target;
+mod templates;
 mod verdicts;

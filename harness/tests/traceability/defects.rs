@@ -1,5 +1,8 @@
 //! In every suite, each check is tripped by a defect, and each defect trips the checks that it names.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
 use crate::common::{in_parallel, rows, run_reference, suites};
 
 /// A defect, and the checks that it names.
@@ -30,10 +33,12 @@ fn every_check_is_named_by_a_defect() {
 }
 
 #[test]
-fn every_defect_trips_the_checks_that_it_names() {
+fn every_defect_trips_its_checks_and_each_must_check_fails_on_one() {
     // The `release` profile needs files that `cargo test` cannot count on, so its own test target covers it.
-    let of_release: Vec<_> =
-        rows(&["list"]).into_iter().filter(|row| row[2] == "release").collect();
+    let (of_release, others): (Vec<_>, Vec<_>) =
+        rows(&["list"]).into_iter().partition(|row| row[2] == "release");
+    let musts = others.iter().filter(|row| row[1] == "must").map(|row| row[0].as_str());
+    let never_failed = Mutex::new(BTreeSet::from_iter(musts));
     let with_suite =
         |suite: String| defects(&suite).into_iter().map(move |defect| (suite.clone(), defect));
     let all: Vec<_> = suites().into_iter().flat_map(with_suite).collect();
@@ -53,10 +58,12 @@ fn every_defect_trips_the_checks_that_it_names() {
         let filters: Vec<_> = ids.iter().flat_map(|id| ["--filter", id]).collect();
         let run =
             run_reference(suite, &[options, &["--strict"], &filters].concat(), &["--defect", name]);
+        never_failed.lock().unwrap().retain(|id| !run.with_verdict("fail").contains(id));
         let is_tripped =
             |id: &&String| matches!(run.check(id)["verdict"].as_str(), Some("fail" | "warn"));
         (run.exit != 1 || !ids.iter().all(is_tripped))
             .then(|| format!("{suite} missed {name}:\n{}", run.output))
     });
     assert!(missed.is_empty(), "{}", missed.join("\n"));
+    assert_eq!(never_failed.into_inner().unwrap(), BTreeSet::new(), "no defect makes these fail");
 }

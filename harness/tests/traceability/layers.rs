@@ -1,16 +1,102 @@
-//! What `fuzz/` includes by path must build without the rest of the crate.
+//! Imports run one way. Cargo keeps the core from using a suite; these tests hold the rest.
 
 use std::fs;
 
 use crate::common::repository;
+use crate::imports::Imports;
+
+/// Each crate's layers, from the lowest. A module may use only those of the layers before its own.
+const CRATES: [(&str, &[&str]); 2] = [
+    (
+        "harness/core/src",
+        &[
+            "json",
+            "support",
+            "check",
+            "analysis",
+            "generation",
+            "settings",
+            "launch",
+            "runner",
+            "report",
+            "session",
+        ],
+    ),
+    (
+        "harness/src",
+        &["common", "transport", "clients library", "jcs mwp tenon", "catalog", "api cli"],
+    ),
+];
+
+fn imports(source: &str) -> Imports {
+    Imports::of(&repository().join(source))
+}
+
+fn top(module: &str) -> &str {
+    module.split("::").next().unwrap()
+}
 
 #[test]
-fn the_fuzzed_parsers_use_nothing_else_of_the_crate() {
-    let source = repository().join("harness/src");
-    let json = fs::read_dir(source.join("json")).unwrap().map(|entry| entry.unwrap().path());
-    for path in json.chain([source.join("mwp/oracle/timestamp.rs")]) {
-        let text = fs::read_to_string(&path).unwrap();
-        let (code, _tests) = text.split_once("\nmod tests {").unwrap_or((&text, ""));
-        assert!(path.ends_with("tests.rs") || !code.contains("crate::"), "{}", path.display());
+fn each_layer_uses_only_those_below_it() {
+    for (source, layers) in CRATES {
+        let height = |module: &str| {
+            let layer =
+                layers.iter().position(|names| names.split(' ').any(|name| name == top(module)));
+            layer.unwrap_or_else(|| panic!("{source}: `{module}` is in no layer"))
+        };
+        let Imports(imports) = imports(source);
+        assert!(imports.values().flatten().count() > 200, "the imports of {source} were not read");
+        for (module, used) in imports.iter().filter(|(module, _)| !module.is_empty()) {
+            for used in used.iter().filter(|used| top(used) != top(module)) {
+                assert!(height(used) < height(module), "{source}: {module} uses {used}");
+            }
+        }
     }
+}
+
+#[test]
+fn no_import_circle_crosses_folders() {
+    let mut crossings = Vec::new();
+    for (source, _) in CRATES {
+        let imports = imports(source);
+        for (module, used) in &imports.0 {
+            let elsewhere =
+                used.iter().filter(|used| imports.folder_of(used) != imports.folder_of(module));
+            let circular = elsewhere.filter(|used| imports.reached_from(used).contains(&**module));
+            crossings.extend(circular.map(|used| format!("{module} uses {used}")));
+        }
+    }
+    assert_eq!(crossings, [""; 0]);
+}
+
+#[test]
+fn only_a_suites_definition_uses_its_reference_target() {
+    let is_reference = |module: &str| module.split("::").any(|name| name == "reference");
+    let definitions = "jcs mwp::server mwp::sdk mwp::client tenon::control tenon::client common";
+    for (module, used) in imports("harness/src").0 {
+        let may = is_reference(&module)
+            || ["", "api", "cli"].contains(&top(&module))
+            || definitions.split(' ').any(|definition| definition == module);
+        assert!(
+            may || !used.iter().any(|used| is_reference(used)),
+            "{module} uses one of {used:?}"
+        );
+    }
+}
+
+#[test]
+fn the_core_cannot_reach_a_network() {
+    let lock = fs::read_to_string(repository().join("Cargo.lock")).unwrap();
+    let core =
+        lock.split("[[package]]").find(|package| package.contains(r#"name = "wirefault-core""#));
+    for name in ["reqwest", "tungstenite", "rustls", "tokio", "hyper"] {
+        assert!(!core.unwrap().contains(name), "the core depends on {name}");
+    }
+}
+
+/// `fuzz/` includes it by path, as it does the `json` layer.
+#[test]
+fn the_timestamp_parser_uses_nothing_else_of_its_crate() {
+    let used = &imports("harness/src").0["mwp::oracle::timestamp"];
+    assert!(used.iter().all(|used| used.starts_with("mwp::oracle::timestamp")), "{used:?}");
 }

@@ -3,5 +3,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod defects;
+mod imports;
 mod layers;
 mod table;

@@ -11,6 +11,8 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod matrix;
+#[cfg(feature = "html")]
+mod plots;
 mod queries;
 mod snapshot;
 pub mod terminal;

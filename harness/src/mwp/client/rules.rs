@@ -2,8 +2,8 @@
 
 use wirefault_core::Finding;
 
+use super::attempt::{Attempt, Record, Told};
 use super::script::{LONG_WAIT, Script};
-use super::server::{Attempt, Record, Told};
 use super::trouble::Manner;
 use crate::clients::client_run::{ClientRun, ReportedOutcome};
 use crate::clients::{ScenarioResult, retried_too_early};

@@ -1,18 +1,14 @@
 //! The trouble that the server makes in each scenario.
 
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wirefault_core::Check;
-use wirefault_core::check::Table;
 use wirefault_core::settings::Settings;
 
-use super::server::{self, Attempt};
+use super::attempt::Attempt;
 use super::trouble::{Loss, Manner, Move, Replay, Stray};
-use super::{checks, rules};
-use crate::clients::{REPEATED_WAITS, Scenario, ScenarioResult};
+use crate::clients::REPEATED_WAITS;
 use crate::mwp::authority::FRESHNESS_SECONDS;
 
 /// Over a second, so that neither a fixed one-second pause nor rounding down to seconds covers it,
@@ -301,23 +297,6 @@ impl Script {
             _ if self.loses_reply() => settings.timeout() / 5,
             _ => settings.timeout() + LONG_WAIT,
         }
-    }
-}
-
-impl Scenario for Script {
-    const TRANSPORT: &'static str = "ws";
-    const WITHOUT_FAULT: Self = Self::Accepted;
-    const REPEATED_WAITS: Self = Self::RepeatedPressure;
-
-    fn table() -> &'static Table<(Check, &'static [Self])> {
-        static TABLE: LazyLock<Table<(Check, &[Script])>> =
-            LazyLock::new(|| Table::new(checks::rows()));
-        &TABLE
-    }
-
-    fn run(self, settings: &Settings) -> Result<ScenarioResult, String> {
-        let (record, client_run) = server::run_client(self, settings)?;
-        Ok(rules::judge(self, &record, client_run))
     }
 }
 

@@ -9,7 +9,7 @@ use wirefault_core::{Check, Job, Secrets, Tally};
 use super::checks::{Method, TABLE};
 use super::generators::Run;
 use super::release::{self, Release};
-use super::{RELEASE, calls, collapse, errors, fixture, offers, reasons, vectors};
+use super::{calls, collapse, errors, fixture, offers, reasons, vectors};
 use crate::library::case::Case;
 use crate::library::target::Target;
 use crate::library::tester::{Grade, Tester};
@@ -25,9 +25,9 @@ pub(crate) fn start(
     settings: &Settings,
     in_process: Option<Arc<dyn Adapter>>,
 ) -> Result<Box<dyn Driver>, StartError> {
-    let release = settings.path(RELEASE).map(Release::load).transpose()?;
+    let release = settings.path(release::FOLDER).map(Release::load).transpose()?;
     // An adapter that has no schemas of its own, such as the reference one, reads them from there.
-    let folder = settings.path(RELEASE).and_then(|folder| std::path::absolute(folder).ok());
+    let folder = settings.path(release::FOLDER).and_then(|folder| std::path::absolute(folder).ok());
     let environment = Vec::from_iter(folder.map(|folder| (release::VARIABLE, folder.into())));
     let target = Target::start(settings, in_process, environment, fixture::valid_case)?;
     Ok(Box::new(Library { target, release, secrets: settings.secrets.clone() }))

@@ -18,23 +18,18 @@ pub(crate) mod release;
 mod vectors;
 
 use wirefault_core::runner::Definition;
-use wirefault_core::settings::PathSetting;
 
 pub(crate) use self::driver::start;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
 use crate::library::target::TARGET_KEYS;
 
-/// The folder of the official release.
-pub(crate) const RELEASE: PathSetting =
-    PathSetting { key: "release", variable: Some(release::VARIABLE) };
-
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || Definition {
         vectors: contents_of(&["jcs", "signatures", "errors/admission", "errors/faults"]),
-        check_vectors: vectors::check,
+        check_vectors: checks::check_vectors,
         target_keys: TARGET_KEYS,
-        paths: &[RELEASE],
+        paths: &[release::FOLDER],
         ..Definition::new("mwp-sdk", checks::TABLE.checks())
     },
     start: |settings| start(settings, None),

@@ -6,11 +6,13 @@ mod case_runner;
 mod checks;
 mod connection;
 mod diagnose;
+mod driver;
 mod events;
 mod expect;
 mod frame_rules;
 mod health;
 mod hook;
+mod ids;
 mod in_process;
 mod live_context;
 mod observation;
@@ -25,16 +27,13 @@ mod sent_commands;
 mod target;
 
 use wirefault_core::runner::{Definition, Driver, StartError};
-use wirefault_core::settings::{PathSetting, Settings};
+use wirefault_core::settings::Settings;
 
 pub(crate) use self::in_process::InProcessServer;
 use super::faults;
 use super::world::LANES;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
-
-/// The private world file that a running server was seeded from.
-pub(crate) const WORLD: PathSetting = PathSetting { key: "world", variable: None };
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || Definition {
@@ -51,7 +50,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         check_vectors: |_, text| case::check_file(text),
         is_other_data: faults::is_exported_catalogue,
         target_keys: &["url", "ca", "cert", "key", "headers", "control", "disposable"],
-        paths: &[WORLD],
+        paths: &[target::WORLD],
         own_keys: options::KEYS,
         check_own_keys: |text| toml::from_str::<options::Options>(text).map(drop),
         ..Definition::new("mwp", checks::TABLE.checks())

@@ -11,9 +11,9 @@ use wirefault_core::{Exchange, Finding};
 
 use super::attribution::Subject;
 use super::case::Case;
-use super::checks::ids;
 use super::events::{Events, Novelty};
 use super::frame_rules::{internals_leak, misleading_guidance, misshapen, secret_leak, unrelated};
+use super::ids;
 use super::observation::{Answer, Evidence, Message, Observation, Request};
 use super::pace::Pace;
 use super::target::{SESSION_TOKEN, Server};

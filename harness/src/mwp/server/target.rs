@@ -7,10 +7,10 @@ use ed25519_dalek::SigningKey;
 use tempfile::TempDir;
 use wirefault_core::analysis::{Exposure, Secret, SecretKind, leaks};
 use wirefault_core::launch::Target;
-use wirefault_core::runner::{Driver, Facts, StartError, Step};
-use wirefault_core::settings::{Ready, Settings};
+use wirefault_core::runner::StartError;
+use wirefault_core::settings::{PathSetting, Ready, Settings};
 use wirefault_core::support::user_files;
-use wirefault_core::{Check, Error, Job, RunWideFindings, Secrets, Tally};
+use wirefault_core::{Error, RunWideFindings, Secrets};
 
 use super::attribution::Senders;
 use super::health::Health;
@@ -18,11 +18,13 @@ use super::hook::Hook;
 use super::in_process::{InProcessServer, Running};
 use super::options::Options;
 use super::sent_commands::SentCommands;
-use super::{WORLD, checks, diagnose};
 use crate::mwp::oracle::{Registry, base64url};
 use crate::mwp::world::{PrivateWorld, World};
 use crate::transport::http;
 use crate::transport::websocket::Endpoint;
+
+/// The private world file that a running server was seeded from.
+pub(super) const WORLD: PathSetting = PathSetting { key: "world", variable: None };
 
 pub(super) const SESSION_TOKEN: SecretKind = SecretKind::new("a session token");
 const PRIVATE_KEY: &str = "an Agent's private key";
@@ -185,31 +187,4 @@ fn add_secrets_of(private_world: &PrivateWorld, secrets: &Secrets) {
 fn add_secret(secrets: &Secrets, name: &'static str, secret: &Secret) {
     secrets.add(name, secret.expose());
     secrets.add(name, base64url::decode(secret.expose()).unwrap_or_default());
-}
-
-impl Driver for Server {
-    fn facts(&self) -> Facts {
-        let transport = if self.endpoint.is_secure() { "wss" } else { "ws" }.into();
-        Facts {
-            implementation: self.target.ready.implementation.clone(),
-            transport,
-            ..Facts::default()
-        }
-    }
-
-    fn not_offered(&self, check: &Check) -> Option<String> {
-        checks::not_offered(self, check)
-    }
-
-    fn run(&self, job: &Job) -> Tally {
-        checks::run(self, job)
-    }
-
-    fn gone(&self) -> Option<String> {
-        self.health.gone()
-    }
-
-    fn diagnose(&self) -> Vec<Step> {
-        diagnose::steps(self)
-    }
 }

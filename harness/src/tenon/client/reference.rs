@@ -10,7 +10,6 @@ use wirefault_core::Error;
 
 use super::task::{Kind, Task};
 use crate::clients::client_run::{ReportedOutcome, act_as_client};
-use crate::clients::jittered;
 use crate::common::reference::{Defect, Quirks, Reference, ServeOptions, defect};
 use crate::tenon::wire::codes::{CURSOR_INVALIDATED, DEADLINE_EXCEEDED, USER_CANCELLED};
 use crate::tenon::wire::{self, LONGEST_LINE};
@@ -171,7 +170,7 @@ impl Caller {
             }
             _ if is_spent => return Some(ReportedOutcome::Failed),
             code if matches!(code, "busy" | "not_ready") || error["retryable"] == true => {
-                sleep(jittered(self.pause(error), &self.quirks));
+                sleep(self.quirks.jittered(self.pause(error)));
             }
             CURSOR_INVALIDATED if self.has("invalidated-ends-walk") => {
                 return Some(ReportedOutcome::Succeeded);

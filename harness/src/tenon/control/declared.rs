@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
-use wirefault_core::analysis::Secret;
+use wirefault_core::analysis::{SHORTEST_SECRET, Secret};
+use wirefault_core::settings::PathSetting;
 
-/// `cli` is missing because every suite's configuration has it.
+/// A `tenon-cli` binary to test beside the socket.
+pub(super) const CLI: PathSetting = PathSetting { key: "cli", variable: None };
+
+/// The others.
 pub(super) const KEYS: &[&str] =
     &["prompts", "hidden", "secrets", "keyed", "declined", "unanswered"];
 
@@ -46,8 +50,10 @@ pub(super) struct KeyedCall {
 
 fn findable<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Secret>, D::Error> {
     let secrets = Vec::<Secret>::deserialize(deserializer)?;
-    match secrets.iter().all(|secret| secret.expose().len() >= 12) {
+    match secrets.iter().all(|secret| secret.expose().len() >= SHORTEST_SECRET) {
         true => Ok(secrets),
-        false => Err(serde::de::Error::custom("a secret under 12 bytes would match by chance")),
+        false => Err(serde::de::Error::custom(format!(
+            "a secret under {SHORTEST_SECRET} bytes would match by chance"
+        ))),
     }
 }

@@ -12,7 +12,7 @@ use wirefault_core::launch;
 use wirefault_core::settings::{Ready, Settings};
 use wirefault_core::support::deadline;
 
-use super::declared::Declared;
+use super::declared::{CLI, Declared};
 use super::run_wide::RunWideChecks;
 use crate::transport::unix::Connection;
 
@@ -51,10 +51,8 @@ impl Target {
         })?;
         let mut declared: Declared = launched.ready.own_as()?;
         let folder = settings.command_folder.clone().unwrap_or_default();
-        let cli = settings
-            .path(super::CLI)
-            .map(PathBuf::from)
-            .or(declared.cli.map(|path| folder.join(path)));
+        let cli =
+            settings.path(CLI).map(PathBuf::from).or(declared.cli.map(|path| folder.join(path)));
         // A bare name would be looked for in PATH.
         declared.cli = cli.and_then(|path| std::path::absolute(path).ok());
         add_secrets(&declared, &settings.secrets);

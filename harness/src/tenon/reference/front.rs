@@ -181,6 +181,7 @@ impl Front {
         if has("secret-in-details") && error["source"] == "intent" {
             error["details"]["environment"] = hex::encode(STORED_SECRET).into();
         }
+        self.behaviour.quirks.add_leaks(&mut error);
         let losses = [
             ("no-request-id", "requestID"),
             ("no-provider-id", "providerID"),

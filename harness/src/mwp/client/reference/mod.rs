@@ -16,7 +16,6 @@ use self::known::Known;
 use self::link::{Answer, Link};
 use super::task::Task;
 use crate::clients::client_run::{ReportedOutcome, act_as_client};
-use crate::clients::jittered;
 use crate::common::reference::{Quirks, Reference, ServeOptions};
 use crate::mwp::frames::{VERSION, fresh_id, integer, text};
 use crate::mwp::oracle::{Timestamp, base64url, stages};
@@ -233,7 +232,7 @@ impl Sender {
         let skips = self.has("ignores-retry-after")
             || self.has("waits-only-once") && attempt > 1
             || self.has("rate-limit-not-waited") && code == "RATE_LIMITED";
-        jittered(Duration::from_millis(if skips { 0 } else { milliseconds }), &self.quirks)
+        self.quirks.jittered(Duration::from_millis(if skips { 0 } else { milliseconds }))
     }
 
     fn reconnect(&mut self) -> Option<()> {

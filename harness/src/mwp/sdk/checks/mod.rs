@@ -12,9 +12,11 @@ use wirefault_core::{Check, Tally};
 
 use super::generators::Run;
 use super::release::Release;
+use super::vectors::collapses;
 use crate::library::Operation;
 use crate::library::case::Case;
 use crate::library::tester::Grade;
+use crate::library::vectors::check_file;
 
 pub(super) struct Entry {
     pub check: Check,
@@ -68,4 +70,22 @@ pub(super) static TABLE: LazyLock<Table<Entry>> = LazyLock::new(|| {
 
 fn from_vectors(needs: Operation, check: Check) -> Entry {
     Entry { check, needs, method: Method::Vectors }
+}
+
+/// Refuses a user's file whose cases `check` could not grade.
+pub(super) fn check_vectors(check: &Check, text: &str) -> Result<(), String> {
+    let (method, profile) = (&TABLE.row(check).method, check.profile.as_str());
+    let takes_rejections =
+        matches!(method, Method::PublicErrors) || matches!(profile, "audit" | "audit-reason");
+    check_file(text, |case| {
+        if matches!(method, Method::Collapse(_)) && !collapses(case) {
+            Err("a collapse check takes only cases that give AUTH_INVALID_SIGNATURE")
+        } else if profile == "admission-log" && case.request.operation() != Operation::Admit {
+            Err("this check takes only `admit` cases")
+        } else if takes_rejections && case.expect.stage().is_none() {
+            Err("this check takes only rejected `verify` and `admit` cases")
+        } else {
+            Ok(())
+        }
+    })
 }

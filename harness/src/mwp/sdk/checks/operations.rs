@@ -4,14 +4,31 @@ use super::Operation::{Admit, Canonicalize, Validate, Verify};
 use super::{Check, Entry, Method, from_vectors};
 use crate::mwp::sdk::{calls, vectors};
 
+#[rustfmt::skip]
 pub(super) fn entries() -> Vec<Entry> {
     vec![
-    Entry { check: Check::must("mwp-sdk/canonicalize/bytes", &["MWP-FND-006", "MWP-EVT-012"], "Every value in the data model gets its RFC 8785 bytes, each number rounded to binary64.", "Convert every number to binary64 first, large integers too.").in_profile("canonicalize"), needs: Canonicalize, method: Method::Cases(vectors::canonical_for_mwp) },
-    Entry { check: Check::must("mwp-sdk/canonicalize/refuse", &["MWP-FND-003", "MWP-FND-006", "MWP-EVT-012"], "Malformed JSON, duplicate names and values outside the data model get no canonical bytes.", "Parse strictly, and refuse overflow and lone surrogates.").in_profile("canonicalize"), needs: Canonicalize, method: Method::Cases(|| [vectors::under("jcs/reject/"), vectors::of("mwp-sdk/canonicalize/refuse")].concat()) },
-    from_vectors(Validate, Check::must("mwp-sdk/validate/wire", &["MWP-FND-003", "MWP-FND-009", "MWP-EVT-008", "MWP-EXT-004"], "Frames and errors are accepted exactly when they conform to their schemas.", "Use Draft 2020-12 with formats asserted and ECMA-262 patterns.").in_profile("validate")),
-    from_vectors(Admit, Check::must("mwp-sdk/admission/first", &["MWP-ADM-003", "MWP-ADM-006", "MWP-ADM-007", "MWP-ADM-012"], "First admission succeeds only on a valid record that the log itself returned.", "Append only after authoritative absence, fail closed on every other outcome, and validate what comes back.").in_profile("admission")),
-    from_vectors(Admit, Check::must("mwp-sdk/admission/replay", &["MWP-ADM-005", "MWP-ADM-008", "MWP-ADM-011"], "Historical replay reruns the six stages and needs a record that was found.", "Verify first, and never treat a missing record as a new admission.").in_profile("admission")),
-    from_vectors(Admit, Check::must("mwp-sdk/admission/record", &["MWP-ADM-001", "MWP-ADM-009", "MWP-ADM-010"], "A record counts only if it conforms, matches the document and lies in the key interval.", "Compare all five bindings and the authenticated service, and check `trustedAcceptedAt` as an exact instant.").in_profile("admission")),
+        Entry { check: Check::must("mwp-sdk/canonicalize/bytes", &["MWP-FND-006", "MWP-EVT-012"],
+            "Every value in the data model gets its RFC 8785 bytes, each number rounded to binary64.",
+            "Convert every number to binary64 first, large integers too.").in_profile("canonicalize"),
+            needs: Canonicalize,
+            method: Method::Cases(vectors::canonical_for_mwp) },
+        Entry { check: Check::must("mwp-sdk/canonicalize/refuse", &["MWP-FND-003", "MWP-FND-006", "MWP-EVT-012"],
+            "Malformed JSON, duplicate names and values outside the data model get no canonical bytes.",
+            "Parse strictly, and refuse overflow and lone surrogates.").in_profile("canonicalize"),
+            needs: Canonicalize,
+            method: Method::Cases(|| [vectors::under("jcs/reject/"), vectors::of("mwp-sdk/canonicalize/refuse")].concat()) },
+        from_vectors(Validate, Check::must("mwp-sdk/validate/wire", &["MWP-FND-003", "MWP-FND-009", "MWP-EVT-008", "MWP-EXT-004"],
+            "Frames and errors are accepted exactly when they conform to their schemas.",
+            "Use Draft 2020-12 with formats asserted and ECMA-262 patterns.").in_profile("validate")),
+        from_vectors(Admit, Check::must("mwp-sdk/admission/first", &["MWP-ADM-003", "MWP-ADM-006", "MWP-ADM-007", "MWP-ADM-012"],
+            "First admission succeeds only on a valid record that the log itself returned.",
+            "Append only after authoritative absence, fail closed on every other outcome, and validate what comes back.").in_profile("admission")),
+        from_vectors(Admit, Check::must("mwp-sdk/admission/replay", &["MWP-ADM-005", "MWP-ADM-008", "MWP-ADM-011"],
+            "Historical replay reruns the six stages and needs a record that was found.",
+            "Verify first, and never treat a missing record as a new admission.").in_profile("admission")),
+        from_vectors(Admit, Check::must("mwp-sdk/admission/record", &["MWP-ADM-001", "MWP-ADM-009", "MWP-ADM-010"],
+            "A record counts only if it conforms, matches the document and lies in the key interval.",
+            "Compare all five bindings and the authenticated service, and check `trustedAcceptedAt` as an exact instant.").in_profile("admission")),
     ]
 }
 
@@ -42,7 +59,7 @@ pub(super) fn reviews() -> Vec<Entry> {
             check: Check::must(
                 "mwp-sdk/error/public",
                 &["MWP-EXT-004", "MWP-EXT-005", "page: Errors and observability"],
-                "A public error holds no exception text, keeps its `message` within the schema's bound, and does not invite a retry that cannot succeed.",
+                "A public error holds no exception text, database's error, key or path, keeps its `message` within the schema's bound, and does not invite a retry that cannot succeed.",
                 "Build the public error from the code alone, with `retryable` false.",
             ),
             needs: Verify,

@@ -24,7 +24,7 @@ use crate::mwp::oracle::{Kind, Rejection, Schemas, Stage, stages};
 pub(super) const REFERENCE: crate::common::reference::Reference =
     crate::common::reference::Reference {
         serve: |options| {
-            let release = super::RELEASE
+            let release = super::release::FOLDER
                 .variable
                 .and_then(std::env::var_os)
                 .filter(|folder| !folder.is_empty());
@@ -85,10 +85,10 @@ impl Library {
         let is_vague = self.has("one-audit-reason")
             || self.has("one-admission-reason") && *stage == Stage::Admission;
         let reason = if is_vague { "verification failed" } else { reason };
-        Refusal::wire(
-            &json!({"code": stage.wire_code(), "message": message, "retryable": retryable}),
-        )
-        .with_audit(recorded, reason)
+        let mut error =
+            json!({"code": stage.wire_code(), "message": message, "retryable": retryable});
+        self.json.0.add_leaks(&mut error);
+        Refusal::wire(&error).with_audit(recorded, reason)
     }
 }
 

@@ -6,9 +6,9 @@ use super::CaseRunner;
 use super::sessions::Link;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::server::case::{Case, Send};
-use crate::mwp::server::checks::ids;
 use crate::mwp::server::connection::{Connection, KEPT_SEQUENCES};
 use crate::mwp::server::events::Events;
+use crate::mwp::server::ids;
 use crate::mwp::server::recorder::FrameRecorder;
 use crate::mwp::world::Role;
 

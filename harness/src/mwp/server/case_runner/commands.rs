@@ -19,6 +19,7 @@ use crate::mwp::server::connection::{Aftermath, Attempt};
 use crate::mwp::server::expect::{Expected, must_be_refused};
 use crate::mwp::server::live_context::LiveContext;
 use crate::mwp::server::observation::{Answer, Evidence, Observation, Request};
+use crate::mwp::server::target::WORLD;
 use crate::mwp::world::Role;
 
 const LONGEST_GUIDANCE: Duration = Duration::from_secs(120);
@@ -282,7 +283,7 @@ impl CaseRunner<'_> {
         self.agree_with_oracle(&request, step.stage, &step.expect)?;
         self.recorder.hides_signature =
             edits.iter().any(|edit| matches!(edit, Edit::Sign { forgery: Some(_), .. }))
-                && server.settings.path(crate::mwp::server::WORLD).is_some();
+                && server.settings.path(WORLD).is_some();
         Ok((request, context.variables, is_from_earlier_session))
     }
 

@@ -13,6 +13,7 @@ use crate::mwp::server::connection::{Aftermath, Attempt, Connection, grant_if};
 use crate::mwp::server::expect::must_be_refused;
 use crate::mwp::server::live_context::{Identity, LiveContext};
 use crate::mwp::server::observation::{Answer, Observation, Request};
+use crate::mwp::server::target::WORLD;
 use crate::mwp::world::Role;
 
 pub(super) struct Link {
@@ -212,7 +213,7 @@ impl CaseRunner<'_> {
     /// Whether someone else has opened a session for one of our Agents.
     pub(super) fn is_disturbed(&mut self) -> bool {
         // A server that only we know the world of has no other callers.
-        if self.recorder.server.settings.path(crate::mwp::server::WORLD).is_none() {
+        if self.recorder.server.settings.path(WORLD).is_none() {
             return false;
         }
         self.links.clear();

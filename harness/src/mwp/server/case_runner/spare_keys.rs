@@ -4,6 +4,7 @@ use super::sessions::Link;
 use super::{CaseRunner, Stop};
 use crate::mwp::server::hook::Operation;
 use crate::mwp::server::live_context::Identity;
+use crate::mwp::server::target::WORLD;
 use crate::mwp::world::Role;
 
 const ALL_REVOKED: &str = "this world's spare keys are all revoked; give the control hook `register-key`, or seed the server with a new world";
@@ -15,8 +16,7 @@ impl CaseRunner<'_> {
         let agent = server.private_world.agent(self.lane, role);
         let registrar =
             server.hook().ok().filter(|hook| role == Role::Spare && hook.offers("register-key"));
-        let may_be_revoked =
-            registrar.is_none() && server.settings.path(crate::mwp::server::WORLD).is_some();
+        let may_be_revoked = registrar.is_none() && server.settings.path(WORLD).is_some();
         for key in &agent.keys[1..] {
             if !server.used_keys.lock().expect("no panic under the lock").insert(key.id.clone()) {
                 continue;

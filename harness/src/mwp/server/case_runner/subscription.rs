@@ -7,7 +7,7 @@ use wirefault_core::Finding;
 use super::CaseRunner;
 use super::judge::Patience;
 use super::sessions::Link;
-use crate::mwp::server::checks::ids;
+use crate::mwp::server::ids;
 use crate::mwp::server::live_context::{self, Identity};
 use crate::mwp::server::observation::{Answer, Observation};
 use crate::mwp::world::Role;

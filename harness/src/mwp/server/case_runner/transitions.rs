@@ -9,8 +9,8 @@ use wirefault_core::Finding;
 
 use crate::mwp::frames::{integer, primary_event_kind, text};
 use crate::mwp::server::case::{Case, Variables};
-use crate::mwp::server::checks::ids;
 use crate::mwp::server::events::Events;
+use crate::mwp::server::ids;
 use crate::mwp::server::options::PayloadKind;
 use crate::mwp::server::recorder::FrameRecorder;
 

@@ -221,7 +221,7 @@ pub(super) fn entries() -> Vec<Entry> {
             "No Agent is sent another Agent's error, or an Event of a Group that it is no member of.",
             "Send an error only on the connection of its request, and an Event only to members with a session.")).in_lane(1),
         everywhere(Check::must(ids::LEAK_EXCEPTIONS, &["MWP-EXT-004", "page: Errors and observability"],
-            "An error is a protocol result, not a dump of an internal exception.",
+            "An error is a protocol result. It holds no exception text, database's error or path on the server.",
             "Log the exception, and send a message of your own.")),
     ]
 }

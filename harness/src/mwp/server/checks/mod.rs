@@ -23,25 +23,11 @@ use wirefault_core::{Check, Job, Tally};
 use super::case::{Case, Step};
 use super::case_runner::CaseRunner;
 use super::hook::Operation;
+use super::ids;
 use super::options::Offer;
 use super::target::Server;
 use crate::common::vectors::Embedded;
 use crate::mwp::faults::{self, Fault};
-
-/// The run-wide checks, which [`super::recorder`] feeds.
-pub(super) mod ids {
-    pub const ERROR_SHAPE: &str = "mwp/error/shape";
-    pub const ERROR_RELATED_ID: &str = "mwp/error/related-id";
-    pub const RETRY_FLAG: &str = "mwp/retry/flag";
-    pub const RECEIPT_SHAPE: &str = "mwp/receipt/shape";
-    pub const RECEIPT_CONTEXT: &str = "mwp/receipt/context";
-    pub const RECEIPT_REPLAY: &str = "mwp/receipt/replay";
-    pub const LEAK_SECRETS: &str = "mwp/leak/secrets";
-    pub const LEAK_MISDIRECTED: &str = "mwp/leak/misdirected";
-    pub const REFUSAL_SEQUENCE: &str = "mwp/refusal/sequence";
-    pub const TRANSPORT_FRAMES: &str = "mwp/transport/frames";
-    pub const LEAK_EXCEPTIONS: &str = "mwp/leak/exceptions";
-}
 
 static CASES: LazyLock<Embedded<Case>> = LazyLock::new(|| Embedded::in_folders(&["errors/mwp"]));
 

@@ -65,6 +65,9 @@ impl Conversation {
                 .replace(r#","retryable":false"#, "")
                 .replace(r#"{"code""#, r#"{"retryable":false,"code""#);
         }
+        if core.has("secret-in-ping") {
+            self.outbox.push(Outgoing::Ping(core.world.session_secret.expose().into()));
+        }
         self.outbox.push(Outgoing::Text(written));
         if is_of_key && core.has("second-error-for-keys") {
             self.say(cause.error_frame(request));
@@ -160,6 +163,7 @@ impl Conversation {
             error["message"] =
                 format!("{} at {}", refusal.reason, std::panic::Location::caller()).into();
         }
+        core.quirks.add_leaks(error);
         if core.has("unknown-error-member") {
             error["status"] = 400.into();
         }

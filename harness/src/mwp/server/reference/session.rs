@@ -75,6 +75,11 @@ impl Peer for Conversation {
         self.idle()
     }
 
+    fn upgrade_header(&self) -> Option<(&'static str, &str)> {
+        let header = ("x-debug", self.core.world.session_secret.expose());
+        self.core.has("secret-in-upgrade-header").then_some(header)
+    }
+
     fn refuse_invalid_text(&mut self) -> Outgoing {
         if self.core.has("drops-bad-text") {
             return Outgoing::Drop;

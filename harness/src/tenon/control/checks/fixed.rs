@@ -6,15 +6,15 @@ use std::sync::LazyLock;
 use wirefault_core::support::interrupt;
 use wirefault_core::{Job, Tally};
 
+use super::Run;
 use crate::common::vectors::Embedded;
 use crate::tenon::control::caller::{Caller, Stop};
 use crate::tenon::control::case::VALID_REQUEST;
 use crate::tenon::control::case::{ANY, Case};
 use crate::tenon::control::reply::Reply;
-use crate::tenon::control::{Run, VECTORS};
 
 pub(super) static BUILT_IN: LazyLock<Embedded<Case>> =
-    LazyLock::new(|| Embedded::in_folders(&[VECTORS]));
+    LazyLock::new(|| Embedded::in_folders(&["errors/tenon"]));
 
 pub(super) fn run_all(run: &Run, job: &Job) -> Tally {
     let mut left_out = Tally::default();

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use wirefault_core::generation::{Budget, Generated, generate_within};
 use wirefault_core::{Job, Tally};
 
+use super::Run;
 use super::fixed::Runner;
-use crate::tenon::control::Run;
 use crate::tenon::control::case::{Case, Echo, Expect};
 use crate::tenon::control::reply::OK;
 use crate::tenon::wire::{self, STATE, WAIT};

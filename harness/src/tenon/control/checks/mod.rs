@@ -4,6 +4,7 @@ mod busy;
 mod cli;
 mod confirmation;
 mod discovery;
+mod driver;
 mod fixed;
 mod framing;
 mod generated;
@@ -22,8 +23,8 @@ use wirefault_core::check::{Row, Table};
 use wirefault_core::runner::vectors;
 use wirefault_core::{Check, Job, Tally};
 
-pub(super) use self::busy::Overload;
-use super::Run;
+use self::driver::Run;
+pub(super) use self::driver::start;
 use super::caller::{Caller, Stop};
 use super::case::{Case, Expect, Traffic};
 use super::reply::Reply;
@@ -35,7 +36,7 @@ pub(super) struct Entry {
 }
 
 /// What a check outside `core` depends on.
-pub(super) enum Need {
+enum Need {
     Allowance(&'static str),
     Prompts,
     Terminal,
@@ -91,11 +92,11 @@ impl Row for Entry {
 
 pub(super) static TABLE: LazyLock<Table<Entry>> = LazyLock::new(|| Table::new(table::entries()));
 
-pub(super) fn needs(check: &Check) -> &'static [Need] {
+fn needs(check: &Check) -> &'static [Need] {
     TABLE.row(check).needs
 }
 
-pub(super) fn run(run: &Run, job: &Job) -> Tally {
+fn run(run: &Run, job: &Job) -> Tally {
     let entry = TABLE.row(job.check);
     match entry.way {
         Way::Fixed => fixed::run_all(run, job),

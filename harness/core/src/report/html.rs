@@ -1,7 +1,5 @@
 //! `report.html` and `matrix.html`: self-contained pages. The templates are in `templates/page`.
 
-mod plots;
-
 use std::collections::BTreeMap;
 
 use askama::Template;
@@ -9,14 +7,14 @@ use base64::Engine;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use self::plots::{Bar, Timing};
 use super::claim::{self, Standing};
 use super::matrix::{self, Matrix};
+use super::plots::{Bar, Timing};
 use super::{CheckReport, Report, Verdict, terminal};
 use crate::support::text::plain;
 
-const STYLE: &str = include_str!("../../../templates/page/page.css");
-const SCRIPT: &str = include_str!("../../../templates/page/page.js");
+const STYLE: &str = include_str!("../../templates/page/page.css");
+const SCRIPT: &str = include_str!("../../templates/page/page.js");
 
 #[derive(Template)]
 #[template(path = "report.html")]

@@ -12,7 +12,7 @@ use wirefault_core::support::text::{count, plain};
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, Exchange, Finding, Outcome, RunWideFindings, Secrets, Verdict};
 
-use super::say;
+use super::output::say;
 
 /// All rules are collected as one check.
 const LOG: &str = "log";

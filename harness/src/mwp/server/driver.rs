@@ -1,0 +1,34 @@
+//! The server, as the runner sees it.
+
+use wirefault_core::runner::{Driver, Facts, Step};
+use wirefault_core::{Check, Job, Tally};
+
+use super::target::Server;
+use super::{checks, diagnose};
+
+impl Driver for Server {
+    fn facts(&self) -> Facts {
+        let transport = if self.endpoint.is_secure() { "wss" } else { "ws" }.into();
+        Facts {
+            implementation: self.target.ready.implementation.clone(),
+            transport,
+            ..Facts::default()
+        }
+    }
+
+    fn not_offered(&self, check: &Check) -> Option<String> {
+        checks::not_offered(self, check)
+    }
+
+    fn run(&self, job: &Job) -> Tally {
+        checks::run(self, job)
+    }
+
+    fn gone(&self) -> Option<String> {
+        self.health.gone()
+    }
+
+    fn diagnose(&self) -> Vec<Step> {
+        diagnose::steps(self)
+    }
+}
