@@ -113,7 +113,6 @@ fn converse<P: Peer>(
         .max_message_size(Some(LARGEST_MESSAGE))
         .read_buffer_size(8 * 1024);
     let mut peer = None;
-    #[expect(clippy::result_large_err, reason = "tungstenite sets the type")]
     let upgrade = |_: &Request, mut response: Response| {
         if let Some((name, value)) = peer.insert(new_peer()).upgrade_header() {
             response.headers_mut().insert(name, value.parse().expect("our headers are valid"));
