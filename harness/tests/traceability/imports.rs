@@ -27,7 +27,7 @@ impl Imports {
     }
 
     /// All that `module` uses, directly or not.
-    pub fn reached_from(&self, module: &str) -> BTreeSet<&str> {
+    pub fn reached_from<'a>(&'a self, module: &'a str) -> BTreeSet<&'a str> {
         let (mut reached, mut open) = (BTreeSet::new(), vec![module]);
         while let Some(next) = open.pop() {
             open.extend(
