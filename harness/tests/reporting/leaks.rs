@@ -41,7 +41,7 @@ fn check_log_applies_the_same_policy() {
         ("cannot read /var/lib/app/state", Some("a path on the server")),
         ("select a product from the list", None),
     ] {
-        let of_mwp = json!({"errorId": "urn:e:1", "code": "INVALID_COMMAND", "message": message,
+        let of_mwp = json!({"code": "INVALID_COMMAND", "message": message,
             "retryable": false, "fatal": false, "occurredAt": "2026-01-01T00:00:00Z"});
         let of_tenon = json!({"source": "control", "code": "invalid_params", "message": message});
         for (protocol, error) in [("mwp", of_mwp), ("tenon", of_tenon)] {

@@ -28,7 +28,7 @@ fn a_pass_is_green_and_verified_and_its_checks_cannot_be_dropped() {
     assert_eq!(run(&workspace, |_| "declined".into()), Outcome::Pass);
     assert_conforms(&workspace.json(REPORT), "report");
     assert_eq!(workspace.badge(), "pass: core");
-    workspace.run(&["report", REPORT, "--format", "shields"]).assert_says("green");
+    workspace.run(&["report", REPORT, "--format", "shields"]).assert_says("pass: core");
     workspace.run(&["verify", REPORT, "--suite", "till", "--require", "core"]).assert_exit(0);
     workspace.run(&["verify", REPORT, "--suite", "jcs"]).assert_exit(3);
 

@@ -142,7 +142,7 @@ fn an_edited_report_is_refused_with_the_reason() {
             (report["wirefault"], report["suite"]) = (json!("9.0.0"), json!("later"));
         }),
         ("made by wirefault 0.0.1", |report| report["wirefault"] = json!("0.0.1")),
-        ("rules out checks that always apply", |report| {
+        ("was ruled out, though it always applies", |report| {
             report["checks"][0]["verdict"] = json!("skipped");
             report["checks"][0]["skip"] = json!("ruled-out");
             report["checks"][0]["cases"] = json!(0);

@@ -14,7 +14,7 @@ impl Imports {
     pub fn of(source: &Path) -> Self {
         let mut texts = BTreeMap::new();
         read(source, "", &mut texts);
-        let no_import = Regex::new(r"//.*|pub\(in .*?\)").unwrap();
+        let no_import = Regex::new(r"//.*|pub\(in .*?\)|\$crate").unwrap();
         let path = Regex::new(r"\buse ([^;]+);|\b(\w+(?:::\w+)+)").unwrap();
         let used_by = |(module, text): (&String, &String)| {
             let code = no_import.replace_all(text.split("\nmod tests {").next().unwrap(), "");

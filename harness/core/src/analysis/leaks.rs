@@ -53,8 +53,8 @@ impl Leak {
 
 /// Searches every message and side field of an exchange for `secrets`, in any common encoding.
 ///
-/// An error is also searched for private keys and tokens, exception text, a database's error and
-/// paths on the server. A secret that the caller had sent gives a warning, as does uncertain evidence.
+/// An error, and any side field, is also searched for private keys, exception text, a database's
+/// error and paths on the server; an error for tokens and passwords too. A secret that the caller had sent gives a warning, as does uncertain evidence.
 pub fn find_leaks(exchange: &Exchange, secrets: &Secrets) -> Vec<Finding> {
     let finding = |leak: Leak| {
         let shown = |messages: &[Vec<u8>]| readable(&messages.join(&b'\n'));
@@ -100,13 +100,16 @@ pub fn scan(exchange: &Exchange, secrets: &Secrets) -> Vec<Leak> {
                 _ => add(LeakKind::Secret, secret.name, is_echo()),
             }
         }
-        if !exchange.is_error {
+        // A result may be about anything, but what comes beside it is the server's own.
+        if !exchange.is_error && field.is_none() {
             continue;
         }
         // Masked first, so that a secret is not found twice, nor a part of one quoted as evidence.
         let text = secrets.mask(&decoded(bytes));
         for (place, what) in credentials::places(&text) {
-            if !sent_text.contains(&text[place]) {
+            // A success may issue a token, as in a cookie.
+            let may_be_issued = !exchange.is_error && what != credentials::PRIVATE_KEY;
+            if !may_be_issued && !sent_text.contains(&text[place]) {
                 add(LeakKind::Credential, what, false);
             }
         }
@@ -174,6 +177,29 @@ mod tests {
     }
 
     #[test]
+    fn a_success_may_hold_anything_in_its_result_and_a_token_in_a_header() {
+        let exchange = Exchange::success("", "KeyError")
+            .with_field("a cookie", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2lnbmF0dXJl")
+            .with_field("a header", "IndexError");
+        assert_eq!(statements(exchange), ["a header holds exception text (IndexError)"]);
+    }
+
+    #[test]
+    fn a_stack_frame_may_be_an_object() {
+        for frame in [
+            r#"{"filename":"app/a.py","function":"send","lineno":2}"#,
+            r#"{"methodName":"send","fileName":"A.java","lineNumber":2}"#,
+            r#"{"file":"a.php","line":2,"function":"send"}"#,
+        ] {
+            assert!(
+                statements(Exchange::error("", frame))[0].contains("exception text"),
+                "{frame}"
+            );
+        }
+        assert_eq!(statements(Exchange::error("", r#"{"file":"a.csv","line":2}"#)), [""; 0]);
+    }
+
+    #[test]
     fn names_and_escaped_text_are_read_too() {
         for reply in
             [r#"{"d":{"java.lang.NullPointerException":1}}"#, r#"["NullPointer\u0045xception"]"#]
@@ -190,6 +216,10 @@ mod tests {
             ("eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2lnbmF0dXJl", "a signed token"),
             (r#"{"refresh_token":"k3J9xQ2mZ7pL0vB5nR8t"}"#, "a token or a key"),
             ("cannot reach postgres://app:s3cret@db/app", "a database's password"),
+            ("Server=db;User Id=sa;Password=Wq8rTz41Lm;Encrypt=True", "a database's password"),
+            ("refused sk_live_0000aaaa0000aaaa0000", "an API key"),
+            (r#"{"d":"AAAAaaaa0000AAAAaaaa0000AAAAaaaa0000","kty":"OKP"}"#, "a private key"),
+            (r#"{"kty":"OKP","d":"AAAAaaaa0000AAAAaaaa0000AAAAaaaa0000"}"#, "a private key"),
         ] {
             assert_eq!(statements(Exchange::error("", reply)), [format!("an error holds {what}")]);
             assert_eq!(statements(Exchange::error(reply, reply)), [""; 0]);
@@ -200,6 +230,7 @@ mod tests {
             "the key must start with -----BEGIN PRIVATE KEY----- and be unencrypted",
             "Bearer authentication_is_required",
             "cannot reach postgres://app:***@db/app",
+            "write it as postgres://user:password@host/db or Server=h;Password=<yours>;",
         ] {
             assert_eq!(statements(Exchange::error("", advice)), [""; 0]);
         }

@@ -2,6 +2,7 @@
 
 pub mod collapse;
 mod credentials;
+mod encodings;
 pub mod leaks;
 mod redaction;
 mod secrets;

@@ -1,19 +1,21 @@
 //! The secrets of a run, and where they stand in some bytes, however they are encoded.
 
-use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use regex::bytes::{Captures, Regex};
 use serde::{Deserialize, Serialize};
+
+use super::encodings;
 
 const BUCKET_BITS: u32 = 17;
 /// Shorter secrets would match by chance.
 pub const SHORTEST_SECRET: usize = 12;
+/// Three quarters of a token count as the token, if they are this long.
+const SHORTEST_PART: usize = 16;
 /// Redacting a shorter word would garble a report.
 const SHORTEST_WORD: usize = 4;
 /// How many short-lived secrets, such as session tokens, are remembered.
@@ -136,10 +138,21 @@ impl Secrets {
         if (SHORTEST_WORD..SHORTEST_SECRET).contains(&text.len()) {
             index.words.push((kind, text.into()));
         }
-        // A report may quote one line of several. A line may be common text, so it proves no leak.
-        let of_line = SecretKind { exposure: Exposure::IsOnlyRedacted, ..kind };
+        // A report may quote a part, which may be common text and so proves no leak.
+        let of_part = SecretKind { exposure: Exposure::IsOnlyRedacted, ..kind };
         for line in text.lines().filter(|line| *line != text && !line.starts_with("-----")) {
-            index.insert(of_line, line.as_bytes());
+            index.insert(of_part, line.as_bytes());
+        }
+        // A URL, a path or a name shares long parts with harmless ones. A token does not.
+        let is_of_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=_-.".contains(byte);
+        if secret.iter().all(is_of_token) && !text.starts_with('/') {
+            secret.windows(SHORTEST_SECRET).for_each(|part| drop(index.insert(of_part, part)));
+            // Most of a signed token is its claims, which are no secret.
+            let most = secret.len() * 3 / 4;
+            if most >= SHORTEST_PART && !text.contains('.') {
+                index.insert(kind, &secret[..most]);
+                index.insert(kind, &secret[secret.len() - most..]);
+            }
         }
     }
 
@@ -159,24 +172,13 @@ impl Secrets {
         }
     }
 
-    /// The secrets in `bytes`: plain, hex, base64 at any alignment, percent-encoded or JSON-escaped.
+    /// The secrets in `bytes`: plain, hex, base64 at any alignment, or in any of the [`encodings`].
     pub(super) fn find(&self, bytes: &[u8]) -> BTreeSet<SecretKind> {
         let index = self.index();
         let mut found = BTreeSet::new();
-        let mut view = Cow::Borrowed(bytes);
-        // Three layers reach JSON inside a URL inside a JSON string.
-        for _ in 0..=3 {
-            found.extend(index.matches(&view).iter().map(|(_, spelling)| spelling.kind));
-            if !view.contains(&b'\\') && !view.contains(&b'%') {
-                break;
-            }
-            let decoded: Cow<[u8]> =
-                percent_encoding::percent_decode(&json_unescape(&view)).collect();
-            if *decoded == *view {
-                break;
-            }
-            view = decoded.into_owned().into();
-        }
+        encodings::for_each_reading(bytes, |reading| {
+            found.extend(index.matches(reading).iter().map(|(_, spelling)| spelling.kind));
+        });
         found
     }
 
@@ -253,75 +255,5 @@ fn spellings_of(secret: &[u8]) -> BTreeSet<Vec<u8>> {
     spellings
 }
 
-fn json_unescape(bytes: &[u8]) -> Cow<'_, [u8]> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+"#).expect("valid"));
-    ESCAPE.replace_all(bytes, |run: &Captures| {
-        serde_json::from_slice::<String>(&[b"\"", &run[0], b"\""].concat())
-            .map_or(run[0].to_vec(), String::into_bytes)
-    })
-}
-
 #[cfg(test)]
-mod tests {
-    use base64::engine::general_purpose::STANDARD;
-
-    use super::*;
-
-    const TOKEN: &str = "tok/en?>>~with+odd=bytes-0123456789";
-
-    fn secrets() -> Secrets {
-        let secrets = Secrets::default();
-        secrets.add("the token", TOKEN);
-        secrets
-    }
-
-    #[test]
-    fn finds_and_redacts_every_encoding() {
-        let percent =
-            percent_encoding::percent_encode(TOKEN.as_bytes(), percent_encoding::NON_ALPHANUMERIC)
-                .to_string();
-        let escaped: String = TOKEN.chars().map(|c| format!("\\u{:04X}", c as u32)).collect();
-        let mut leaks = vec![
-            TOKEN.into(),
-            hex::encode(TOKEN),
-            hex::encode_upper(TOKEN),
-            TOKEN.replace('/', "\\/"),
-        ];
-        leaks.extend([escaped.replace('\\', "\\\\"), escaped, percent]);
-        for prefix in ["", "a", "ab"] {
-            leaks.extend(
-                [STANDARD, URL_SAFE_NO_PAD]
-                    .map(|alphabet| alphabet.encode(format!("{prefix}{TOKEN}tail"))),
-            );
-        }
-        for leak in leaks {
-            let text = format!(r#"{{"message":"saw {leak} here"}}"#);
-            assert_eq!(
-                secrets().find(text.as_bytes()),
-                [SecretKind::new("the token")].into(),
-                "{leak}"
-            );
-            assert!(!secrets().redact(&text).contains(&leak), "{leak}");
-        }
-    }
-
-    #[test]
-    fn leaves_other_text_alone() {
-        let text = "tok/en?>>~with+odd=bytes-012345678 \\ud800 %zz é";
-        assert!(secrets().find(text.as_bytes()).is_empty());
-        assert_eq!(secrets().redact(text), text);
-        assert_eq!(secrets().redact(&format!("a {TOKEN} b")), "a [redacted: the token] b");
-    }
-
-    #[test]
-    fn forgets_only_the_oldest_short_lived_secrets() {
-        let secrets = secrets();
-        (0..=REMEMBERED).for_each(|n| {
-            let kind = SecretKind::new("a session");
-            secrets.add_short_lived(kind, format!("<{n}>-same-long-suffix").as_bytes())
-        });
-        assert!(secrets.find(b"<0>-same-long-suffix").is_empty());
-        assert_eq!(secrets.find(format!("<1>-same-long-suffix {TOKEN}").as_bytes()).len(), 2);
-    }
-}
+mod tests;

@@ -80,8 +80,9 @@ pub(super) fn secret_leak(leak: &Leak) -> Finding {
     }
 }
 
-/// `place` is the error's code, or whatever else held the leak.
-pub(super) fn internals_leak(leak: &Leak, place: &str) -> Finding {
+/// `error` names the error that held the leak, unless only a side field did.
+pub(super) fn internals_leak(leak: &Leak, error: Option<&str>) -> Finding {
+    let place = error.or(leak.field.as_deref()).unwrap_or_default();
     let what =
         if leak.what == EXCEPTION_TEXT && !leak.is_warning { "an exception" } else { leak.what };
     Finding::named(format!("{what} in {place}"), leak.sentence()).warning_if(leak.is_warning)

@@ -209,8 +209,7 @@ impl<'a> FrameRecorder<'a> {
             leaks.partition(|leak| matches!(leak.kind, LeakKind::Internals(_)));
         self.judge(ids::LEAK_SECRETS, received, secrets.iter().map(secret_leak));
         if error.is_some() || !internals.is_empty() {
-            let place = error.unwrap_or("the upgrade response");
-            let findings = internals.iter().map(|leak| internals_leak(leak, place));
+            let findings = internals.iter().map(|leak| internals_leak(leak, error));
             self.judge(ids::LEAK_EXCEPTIONS, received, findings);
         }
     }

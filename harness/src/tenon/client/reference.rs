@@ -27,6 +27,8 @@ const DEFECTS: &[Defect] = &[
     defect("resends-on-silence", &["tenon-client/send/no-reply"], "Sends a write again when no reply comes."),
     defect("reads-once", &["tenon-client/send/split-reply"], "Takes what one read gives for the whole reply, and panics if it is not."),
     defect("ignores-outcome", &["tenon-client/send/outcome-unknown"], "Sends a write again although it may have run."),
+    defect("unknown-outcome-is-success", &["tenon-client/send/outcome-unknown"], "Takes a write that may have run for one that did."),
+    defect("overloaded-is-queued", &["tenon-client/busy/overloaded"], "Takes tenon.overloaded to mean that its call will run later."),
     defect("jitters", &["tenon-client/busy/jitter"], "Waits for 50% to 150% of the delay."),
     defect("retries-cancelled", &["tenon-client/cancelled/not-retried"], "Asks again when a person declines."),
     defect("cancelled-is-failure", &["tenon-client/cancelled/not-retried"], "Reports a person's decision as an error."),
@@ -157,6 +159,11 @@ impl Caller {
             return Some(ReportedOutcome::NotMet);
         }
         let is_unsettled = error["outcome"] == "unknown" && code.starts_with("tenon.");
+        if is_unsettled && self.has("unknown-outcome-is-success")
+            || code == "tenon.overloaded" && self.has("overloaded-is-queued")
+        {
+            return Some(ReportedOutcome::Succeeded);
+        }
         if is_unsettled || code == "internal_error" {
             return (is_spent || !self.has("ignores-outcome")).then_some(ReportedOutcome::Unknown);
         }

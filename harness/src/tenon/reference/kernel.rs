@@ -185,6 +185,9 @@ impl Kernel {
                 deadline::sleep(WATCHDOG);
                 return Err(control_error("internal_error", "the watchdog expired"));
             }
+            "always" if has("unanswered-dialog-throws") => {
+                return Err(without_details("tenon.handler-failed", "unknown"));
+            }
             "always" => {}
             _ => return Ok(()),
         }

@@ -63,7 +63,8 @@ impl Providers {
     pub fn run(&self, call: &Call, deadline: Instant) -> Outcome {
         let is_app = self.behaviour.has("app");
         let path = Path::new(call.input["path"].as_str().unwrap_or_default());
-        let has_pane = names(&call.scope["paneID"], &self.pane);
+        let has_pane = names(&call.scope["paneID"], &self.pane)
+            || self.behaviour.has("gone-pane-is-the-active-one");
         let has_tab = names(&call.scope["tabID"], &self.tab);
         let has_workspace = names(&call.scope["workspaceID"], &self.workspace);
         // The app returns these codes too, but its contracts do not declare them.

@@ -2,6 +2,7 @@
 //!
 //! Each pattern matches a structure that prose does not have, and never a keyword alone.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -15,11 +16,40 @@ const EXCEPTIONS: &[&str] = &[
     r"Traceback \(most recent call last\)",
     r#"File "[^"]+", line \d+"#,
     r"\bpanicked at\b|\bstack backtrace:|\bgoroutine \d+ \[",
-    r"\b[\w-]+\.(?:rs|py|go|js|mjs|cjs|ts|java|kt|scala|rb|cs|swift|php|cc|cpp|ex|erl):(?:line )?\d+",
+    r"\b[\w-]+\.(?:rs|py|go|js|mjs|cjs|ts|java|kt|scala|rb|cs|swift|php|cc|cpp|ex|erl|lua|dart):(?:line )?\d+",
     r"\b(?:site-packages|node_modules)[/\\]",
     r"\b[A-Z]\w*[a-z]Exception\b",
     r"\b(?:[a-z_]\w*(?:\.|::))+[A-Z]\w*Error\b",
     r"\b(?:Attribute|Key|Index|Value|Type|Reference|Syntax|Range|Runtime|Recursion|Overflow|Assertion|NoMethod|StackOverflow|JSONDecode|UnicodeDecode|UnicodeEncode)Error\b",
+];
+
+/// What a language's own runtime says when a program has a bug.
+const RUNTIME_ERRORS: &[&str] = &[
+    // Python, JavaScript and Ruby
+    r"'\w+' object (?:has no attribute|is not (?:subscriptable|iterable|callable))|unsupported operand type\(s\)",
+    r"Cannot (?:read|set) propert(?:y '\w+'|ies) of (?:undefined|null)|Maximum call stack size exceeded",
+    r"undefined (?:local variable or )?method [`'][^']+' for |uninitialized constant [A-Z]",
+    // Go, Rust and C++
+    r"nil pointer dereference|runtime error: (?:index out of range|slice bounds)|interface conversion: interface",
+    r"into Go (?:struct field|value of type) |called `\w+::\w+\(\)` on|\bOs \{ code: \d+, kind: ",
+    r"\[json\.exception\.\w+|\bstd::(?:bad_\w+|out_of_range|\w+_error|invalid_argument)\b|terminate called after",
+    // Java, .NET and PHP
+    r#"Cannot (?:invoke|read field) "[^"]+" because |\bclass [\w.$]+ cannot be cast to class "#,
+    r"Object reference not set to an instance of an object|--- End of (?:inner exception )?stack trace",
+    r"Call to (?:a member function \w+\(\) on |undefined (?:method|function) )|\.(?:php|pm|pl)(?:</b>)? (?:on )?line (?:<b>)?\d+|\.php\(\d+\): ",
+    // Swift and Objective-C
+    r"\bSwift\.[A-Z]\w*Error\b|\bCodingKeys\(stringValue: |Unexpectedly found nil while",
+    r"\bError Domain=[\w.]+ Code=-?\d+|unrecognized selector sent to ",
+    // Elixir, Erlang and Lua
+    r"\*\* \([\w.]+Error\)|no function clause matching in |\{(?:badmatch|case_clause|badarg|badmap),",
+    r"attempt to (?:index|call) (?:a nil value|(?:field|local|global) ')",
+];
+
+/// A stack frame as a JSON object, whose members the scanner writes as `name = value` lines.
+const FRAME_OBJECTS: &[&str] = &[
+    r"(?i:\bfile_?(?:name)? = \S+\.\w+\t\n(?:.*\n){0,6}(?:function|method)_?(?:name)? = (?:.*\n){1,6}line_?(?:no|number)?\n)",
+    r"(?i:\b(?:function|method)_?(?:name)? = (?:.*\n){1,6}file_?(?:name)? = \S+\.\w+\t\n(?:.*\n){0,6}line_?(?:no|number)?\n)",
+    r"(?i:\bfile_?(?:name)? = \S+\.\w+\t\n(?:.*\n){0,6}line_?(?:no|number)?\n(?:.*\n){1,6}(?:function|method)_?(?:name)? = )",
 ];
 
 /// What common libraries say in their exceptions, and names that may or may not be classes.
@@ -28,8 +58,7 @@ const LIKELY_EXCEPTIONS: &[&str] = &[
     r"Failed validating '\w+' in |is not valid under any of the given schemas",
     r"\d+ validation errors? for \w+|errors\.pydantic\.dev",
     r": line \d+ column \d+ \(char \d+\)|in JSON at position \d+",
-    r"codec can't (?:en|de)code|object has no attribute|Cannot read propert(?:y|ies) of|nil pointer dereference",
-    r"called `\w+::\w+\(\)` on",
+    r"codec can't (?:en|de)code|object has no attribute|Cannot read propert(?:y|ies) of",
 ];
 
 /// `NAME` stands for a table or a column, bare, quoted or qualified.
@@ -47,7 +76,9 @@ const DATABASE_ERRORS: &[&str] = &[
     r"violates (?:unique|foreign key|not-null|check|exclusion) constraint",
     r#"\brelation "[^"]+" does not exist|syntax error at or near "|invalid input syntax for (?:type )?\w+[ \w]*: ""#,
     r#"could not serialize access due to|value too long for type character|invalid byte sequence for encoding ""#,
+    r#"password authentication failed for user "|no pg_hba\.conf entry|too many clients already|remaining connection slots are"#,
     // MySQL and MariaDB
+    r"Access denied for user '[^']*'@'|MySQL server has gone away",
     r"You have an error in your SQL syntax|Duplicate entry '.*' for key |(?i:\berror) \d{4} \([0-9A-Z]{5}\)",
     r"Unknown column '[^']+' in '|Table '\w+\.\w+' doesn't exist|Data too long for column '|\bER_[A-Z]+_[A-Z_]+\b",
     // SQLite
@@ -56,7 +87,8 @@ const DATABASE_ERRORS: &[&str] = &[
     r"Violation of (?:PRIMARY|UNIQUE) KEY constraint|Cannot insert duplicate key|Incorrect syntax near '",
     r"conflicted with the (?:FOREIGN KEY|REFERENCE|CHECK) constraint|Invalid object name '\w+\.\w+'",
     r"\b(?:ORA|PLS)-\d{5}:|\bSQLCODE ?= ?-\d+",
-    // MongoDB and Redis
+    // ClickHouse, MongoDB and Redis
+    r"\bDB::Exception\b",
     r"\bE11000 duplicate key|Cast to ObjectId failed for|WRONGTYPE Operation against|OOM command not allowed",
     // Drivers and object mappers
     r"\b(?:Mongo|Sequelize|PrismaClient)\w*Error\b|\bQueryFailedError\b|\b(?:PG|Mysql2|ActiveRecord)::[A-Z]\w+",
@@ -78,7 +110,7 @@ const PATHS: &[&str] = &[
     r"/(?:home/PART|Users/PART|root|tmp|var|run)(?:/PART| [A-Z]\w+)*/(?:PART)?\.[a-z]\w*(?:/PART)*",
     r"(?:/PART){2,}\.(?:py|rs|rb|so|jar|db|sqlite3?|sock|env)\b",
     r"/(?:app|data|code|build|config|secrets|workspace)(?:/PART)+\.(?:pem|key|log|conf|ini|toml|ya?ml)\b",
-    r"[A-Z]:\\PART(?: PART)?(?:\\PART)+",
+    r"[A-Z]:\\PART(?: PART)?(?:\\PART)+|\\\\[\w.-]{2,}\\PART\$?(?:\\PART)+",
     r"(?:\bE[A-Z]{4,}: [a-z ]+, \w+ '|\[Errno \d+\] [\w ]+: ')(?:/PART)+",
     r"(?:open|stat|mkdir|read|write) (?:/PART)+: (?:no such file|permission denied|read-only file)",
 ];
@@ -100,7 +132,7 @@ pub(super) fn find(text: &str, is_echo: impl Fn(&str) -> bool) -> Vec<Internals>
         // Inside a URL or a longer path, it is not a path's start.
         let path = |list| format!(r#"(?:^|[\s"'`(\[=,:]|file://){}"#, any(list));
         [
-            (EXCEPTION_TEXT, true, any(EXCEPTIONS)),
+            (EXCEPTION_TEXT, true, any(&[EXCEPTIONS, RUNTIME_ERRORS, FRAME_OBJECTS].concat())),
             (EXCEPTION_TEXT, false, any(LIKELY_EXCEPTIONS)),
             (DATABASE_ERROR, true, any(&[DATABASE_ERRORS, SQL].concat())),
             (DATABASE_ERROR, false, any(LIKELY_DATABASE_ERRORS)),
@@ -118,100 +150,31 @@ pub(super) fn find(text: &str, is_echo: impl Fn(&str) -> bool) -> Vec<Internals>
         if found.iter().any(|known| known.what == what || known.is_certain) {
             continue;
         }
-        let matches = pattern.captures_iter(text.as_bytes());
-        let mut texts = matches.map(|one| String::from_utf8_lossy(&one[1]).into_owned());
-        let evidence = texts.find(|text| !is_echo(text));
+        let places = pattern.captures_iter(text.as_bytes()).filter_map(|one| one.get(1));
+        let mut texts = places
+            .filter(|place| !(what == EXCEPTION_TEXT && is_certain && is_name(text, place.range())))
+            .map(|place| String::from_utf8_lossy(place.as_bytes()).split('\t').take(1).collect());
+        let evidence = texts.find(|text: &String| !is_echo(text.trim_end_matches([':', '('])));
         found.extend(evidence.map(|evidence| Internals { what, is_certain, evidence }));
     }
     found
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn assert_found(wanted: Option<(&str, bool)>, texts: &[&str]) {
-        for text in texts {
-            let found = find(text, |_| false).pop();
-            assert_eq!(
-                found.as_ref().map(|one| (one.what, one.is_certain)),
-                wanted,
-                "{text}: {found:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn exception_text_is_graded_by_the_strength_of_the_evidence() {
-        let certain = [
-            "Traceback (most recent call last):",
-            "at parse (/srv/app/wire.js:10:3)",
-            "java.lang.NullPointerException",
-            "KeyError: 'actor'",
-        ];
-        assert_found(Some((EXCEPTION_TEXT, true)), &certain);
-        let likely = ["ProtocolError: bad frame", "Expecting value: line 1 column 1 (char 0)"];
-        assert_found(Some((EXCEPTION_TEXT, false)), &likely);
-    }
-
-    #[test]
-    fn the_common_databases_and_drivers_are_recognised() {
-        let certain = [
-            r#"insert into "receipts" failed"#,
-            r#"duplicate key value violates unique constraint "receipts_pkey""#,
-            "ERROR: deadlock (SQLSTATE 40P01)",
-            "SQLSTATE[HY000] [2002] Connection refused",
-            "INSERT INTO receipts (id, body) VALUES ($1, $2)",
-            "failed: SELECT id, name FROM app.users u WHERE u.id = ?",
-            "select * from agents",
-            "UPDATE `groups` SET `revision` = 3",
-            "delete from sessions where id in (1, 2)",
-            "Error 1062 (23000): Duplicate entry 'a' for key 'PRIMARY'",
-            "UNIQUE constraint failed: receipts.action_id",
-            "ORA-00001: unique constraint (APP.PK) violated",
-            "Violation of PRIMARY KEY constraint 'PK_r'.",
-            "E11000 duplicate key error collection: app.receipts",
-            "WRONGTYPE Operation against a key holding the wrong kind of value",
-            "Invalid `prisma.receipt.create()` invocation",
-            "pq: password authentication failed",
-        ];
-        assert_found(Some((DATABASE_ERROR, true)), &certain);
-        assert_found(Some((DATABASE_ERROR, false)), &["no such table: t", "database is locked"]);
-    }
-
-    #[test]
-    fn a_path_is_told_from_a_route_and_a_pointer() {
-        let certain = [
-            "cannot read /var/lib/mwp/registry",
-            "/srv/app/keys.json is missing",
-            "key file: /home/deploy/.config/mwp/key",
-            "at '/Users/dev/Library/Application Support/app/state.json'",
-            "/opt/gateway/config",
-            "locked: /storage/prod/receipts.sqlite3",
-            r"C:\inetpub\app\web.config",
-            "ENOENT: no such file or directory, open '/uploads/a'",
-            "open /keys/a: permission denied",
-        ];
-        assert_found(Some((SERVER_PATH, true)), &certain);
-        assert_found(Some((SERVER_PATH, false)), &["/home/deploy/app/keys", "/app/main.js"]);
-    }
-
-    #[test]
-    fn prose_is_no_leak() {
-        let prose = [
-            "Error: the signature was rejected",
-            "select a product from the list",
-            "Please select one from the menu where available, then update your profile set earlier",
-            "insert into the form a value (a number)",
-            "cannot delete from archive where it is locked",
-            "the Command violates the schema's constraint",
-            "see https://docs.example.com:8443/errors and https://example.com/etc/faq/a.py",
-            "/command/actor does not conform to command.schema.json",
-            "no route /api/v1/users/7, /Users/2819c223, /home/feed or /schemas/error.schema.json",
-            "/payload/data/items/0 and /root/child are wrong",
-            "sqlstate is not a member",
-        ];
-        assert_found(None, &prose);
-    }
+/// Whether what looks like a class or a stack frame is part of a link, a host with its port, or a
+/// product with its version.
+fn is_name(text: &str, place: Range<usize>) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:[\w-]+\.(?:rs|py|cc):(?:80|443|\d{4,5})|[A-Z][a-z]+\.js:\d\d?)$")
+            .expect("valid")
+    });
+    let (text, Range { start, end }) = (text.as_bytes(), place);
+    let word = text[..start].rsplit(|byte| b" \t\n\"(<".contains(byte)).next().unwrap_or_default();
+    let has_column =
+        text[end..].starts_with(b":") && text.get(end + 1).is_some_and(u8::is_ascii_digit);
+    let is_in_link = word.starts_with(b"http://") || word.starts_with(b"https://");
+    let is_in_path = word.ends_with(b"\\") || word.ends_with(b"/") && !word.ends_with(b"//");
+    !has_column && (is_in_link || !is_in_path && NAME.is_match(&text[start..end]))
 }
+
+#[cfg(test)]
+mod tests;

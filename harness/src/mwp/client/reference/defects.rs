@@ -49,7 +49,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("collision-keeps-id", &[COLLISION], "Signs anew after a collision, under the same Action ID."),
     defect("collision-keeps-signature", &[COLLISION], "Changes the Action ID after a collision, and does not sign again."),
     defect("collision-is-success", &[COLLISION], "Takes a collision to mean that its Command was applied."),
-    defect("fenced-keeps-id", &[SESSION, MEMBERSHIP], "Uses the current epoch under the fenced Action ID."),
+    defect("fenced-keeps-id", &[SESSION, MEMBERSHIP, RETRYABLE], "Uses the current epoch under the fenced Action ID."),
     defect("fenced-keeps-epoch", &[SESSION, MEMBERSHIP], "Sends a new Command with the fenced epoch."),
     defect("guesses-epoch", &[MEMBERSHIP], "Adds one to a stale Membership Epoch."),
     defect("jitters", &[JITTER], "Waits for 50% to 150% of `retryAfterMs`."),
