@@ -1,9 +1,9 @@
 //! The lossless JSON parser against serde_json.
 #![no_main]
-#![allow(dead_code, unused_imports)]
 
 #[path = "../../harness/core/src/json/differential.rs"]
 mod differential;
+#[allow(dead_code, unused_imports, reason = "only the parser is fuzzed")]
 #[path = "../../harness/core/src/json/mod.rs"]
 mod json;
 

@@ -1,9 +1,9 @@
 //! The timestamp parser against its model.
 #![no_main]
-#![allow(dead_code)]
 
 #[path = "../../harness/src/mwp/oracle/timestamp/model.rs"]
 mod model;
+#[allow(dead_code, reason = "only the parser is fuzzed")]
 #[path = "../../harness/src/mwp/oracle/timestamp.rs"]
 mod timestamp;
 

@@ -15,15 +15,15 @@ pub struct RareDefects {
 impl RareDefects {
     /// Holds that every fixed vector passes, and then runs the generators.
     pub fn run(suite: &'static str, at_least: usize, options: &[&str]) -> Self {
-        let is_rare = |row: &Vec<String>| {
-            row[0] == "defect" && row[2].split(' ').all(|check| check.contains("/generated/"))
-        };
+        // A report lists every check, even if the target never comes up.
+        let listing = run(&["run", suite, "--", "false"]);
+        let is_generated = |id: &str| listing.check(id)["isGenerated"] == true;
+        let is_rare = |row: &Vec<String>| row[0] == "defect" && row[2].split(' ').all(is_generated);
         let rare: Vec<_> = rows(&["serve", suite, "--list"]).into_iter().filter(is_rare).collect();
         assert!(rare.len() >= at_least, "only {} defects", rare.len());
         let serve_options: Vec<_> = rare.iter().flat_map(|row| ["--defect", &row[1]]).collect();
-        let checks = rows(&["list", suite]);
-        let fixed =
-            checks.iter().map(|row| row[0].as_str()).filter(|id| !id.contains("/generated/"));
+        let ids = listing.checks().iter().map(|check| check["id"].as_str().unwrap());
+        let fixed = ids.filter(|id| !is_generated(id));
         let filters: Vec<_> = fixed.flat_map(|id| ["--filter", id]).chain(["--strict"]).collect();
         run_reference(suite, &filters, &serve_options).assert_exit(0);
 

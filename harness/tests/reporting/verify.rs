@@ -136,6 +136,7 @@ fn a_report_of_an_earlier_release_is_refused_for_its_age_and_not_called_false() 
 
 #[test]
 fn an_edited_report_is_refused_with_the_reason() {
+    const NOT_ITS_DIGEST: &str = "not the one that its digest names";
     type Edit = fn(&mut Value);
     let edits: [(&str, Edit); 12] = [
         ("made by wirefault 9.0.0", |report| {
@@ -147,12 +148,12 @@ fn an_edited_report_is_refused_with_the_reason() {
             report["checks"][0]["skip"] = json!("ruled-out");
             report["checks"][0]["cases"] = json!(0);
         }),
-        ("lacks checks", |report| drop(report["checks"].as_array_mut().unwrap().pop())),
-        ("lacks checks", |report| report["checks"] = json!([])),
+        (NOT_ITS_DIGEST, |report| drop(report["checks"].as_array_mut().unwrap().pop())),
+        (NOT_ITS_DIGEST, |report| report["checks"] = json!([])),
         ("listed twice", |report| report["checks"][1] = report["checks"][0].clone()),
-        ("check digest", |report| report["checksDigest"] = json!("sha256:00")),
+        (NOT_ITS_DIGEST, |report| report["checksDigest"] = json!("sha256:00")),
         ("passed without a case", |report| report["checks"][0]["cases"] = json!(0)),
-        ("unknown ID, level", |report| report["checks"][0]["level"] = json!("should")),
+        (NOT_ITS_DIGEST, |report| report["checks"][0]["level"] = json!("should")),
         ("its profiles", |report| report["profiles"]["proven"] = json!(["core", "tls"])),
         ("its checks give pass", |report| report["result"] = json!("incomplete")),
         ("its profile is required", |report| {
@@ -167,9 +168,7 @@ fn an_edited_report_is_refused_with_the_reason() {
         user.edit(REPORT, edit);
         user.run(&["verify", REPORT]).assert_exit(3).assert_says(reason);
         let badge = match reason {
-            "made by wirefault 0.0.1" | "made by wirefault 9.0.0" | "check digest" => {
-                "other checks"
-            }
+            "made by wirefault 0.0.1" | "made by wirefault 9.0.0" => "other checks",
             _ => "invalid report",
         };
         user.run(&["report", REPORT, "--format", "shields"]).assert_says(badge);
