@@ -1,10 +1,10 @@
 //! The lossless JSON parser against serde_json.
 #![no_main]
-#![allow(dead_code, unused_imports)]
 
-#[path = "../../harness/src/json/differential.rs"]
+#[path = "../../harness/core/src/json/differential.rs"]
 mod differential;
-#[path = "../../harness/src/json/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "only the parser is fuzzed")]
+#[path = "../../harness/core/src/json/mod.rs"]
 mod json;
 
 use json::Json;

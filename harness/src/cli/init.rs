@@ -3,10 +3,13 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
+use wirefault_core::Error;
+use wirefault_core::support::text::{plain, shell_word};
+use wirefault_core::support::user_files;
+
+use super::output::say;
 use super::run::DEFAULT_CONFIG;
-use super::say;
-use crate::text::{plain, shell_word};
-use crate::{Error, suites, user_files};
+use crate::catalog::catalog;
 
 macro_rules! template {
     ($name:literal) => {
@@ -33,7 +36,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let suite = suites::named(&args.suite)?.name;
+    let suite = catalog().named(&args.suite)?.name.as_str();
     let (_, script, skeleton) =
         SKELETONS.iter().find(|(name, ..)| *name == suite).expect("every suite has a skeleton");
     let (interpreter, needs) = match script.ends_with(".mjs") {
@@ -62,12 +65,12 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     say(&format!(
         "  wirefault doctor    checks that the target can be tested\n  \
          wirefault run       tests it\n\n\
-         {script} needs {needs} or later. It holds a stand-in that passes; put your implementation in its place.\n"
+         {script} needs {needs} or later. It holds a placeholder that passes; put your implementation in its place.\n"
     ));
     Ok(0)
 }
 
-/// As a Python string. The stand-ins need it even if it was not installed.
+/// As a Python string. The placeholders need it even if it was not installed.
 fn this_program() -> serde_json::Value {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let is_installed = std::env::split_paths(&folders)

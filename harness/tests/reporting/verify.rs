@@ -136,23 +136,24 @@ fn a_report_of_an_earlier_release_is_refused_for_its_age_and_not_called_false() 
 
 #[test]
 fn an_edited_report_is_refused_with_the_reason() {
+    const NOT_ITS_DIGEST: &str = "not the one that its digest names";
     type Edit = fn(&mut Value);
     let edits: [(&str, Edit); 12] = [
         ("made by wirefault 9.0.0", |report| {
             (report["wirefault"], report["suite"]) = (json!("9.0.0"), json!("later"));
         }),
         ("made by wirefault 0.0.1", |report| report["wirefault"] = json!("0.0.1")),
-        ("rules out checks that always apply", |report| {
+        ("was ruled out, though it always applies", |report| {
             report["checks"][0]["verdict"] = json!("skipped");
             report["checks"][0]["skip"] = json!("ruled-out");
             report["checks"][0]["cases"] = json!(0);
         }),
-        ("lacks checks", |report| drop(report["checks"].as_array_mut().unwrap().pop())),
-        ("lacks checks", |report| report["checks"] = json!([])),
+        (NOT_ITS_DIGEST, |report| drop(report["checks"].as_array_mut().unwrap().pop())),
+        (NOT_ITS_DIGEST, |report| report["checks"] = json!([])),
         ("listed twice", |report| report["checks"][1] = report["checks"][0].clone()),
-        ("check digest", |report| report["checksDigest"] = json!("sha256:00")),
+        (NOT_ITS_DIGEST, |report| report["checksDigest"] = json!("sha256:00")),
         ("passed without a case", |report| report["checks"][0]["cases"] = json!(0)),
-        ("unknown ID, level", |report| report["checks"][0]["level"] = json!("should")),
+        (NOT_ITS_DIGEST, |report| report["checks"][0]["level"] = json!("should")),
         ("its profiles", |report| report["profiles"]["proven"] = json!(["core", "tls"])),
         ("its checks give pass", |report| report["result"] = json!("incomplete")),
         ("its profile is required", |report| {
@@ -167,9 +168,7 @@ fn an_edited_report_is_refused_with_the_reason() {
         user.edit(REPORT, edit);
         user.run(&["verify", REPORT]).assert_exit(3).assert_says(reason);
         let badge = match reason {
-            "made by wirefault 0.0.1" | "made by wirefault 9.0.0" | "check digest" => {
-                "other checks"
-            }
+            "made by wirefault 0.0.1" | "made by wirefault 9.0.0" => "other checks",
             _ => "invalid report",
         };
         user.run(&["report", REPORT, "--format", "shields"]).assert_says(badge);

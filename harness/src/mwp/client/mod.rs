@@ -1,7 +1,8 @@
 //! The `mwp-client` suite: plays a scripted server, and judges what a sender does next.
 
+mod attempt;
 mod checks;
-#[cfg(feature = "reference")]
+#[cfg(feature = "cli")]
 mod reference;
 mod rules;
 mod script;
@@ -9,22 +10,38 @@ mod server;
 pub(crate) mod task;
 mod trouble;
 
+use std::sync::LazyLock;
+
+use wirefault_core::Check;
+use wirefault_core::check::Table;
+use wirefault_core::settings::Settings;
+
 use self::script::Script;
-use crate::Suite;
-use crate::engine::{SuiteDef, scenarios};
+use crate::clients::{self, Scenario, ScenarioResult};
+use crate::common::BuiltIn;
 
-pub(crate) const SUITES: &[&SuiteDef] = &[&SUITE];
+pub(crate) const SUITE: BuiltIn = BuiltIn {
+    definition: || clients::definition::<Script>("mwp-client"),
+    start: clients::start::<Script>,
+    #[cfg(feature = "cli")]
+    link: super::basis::link,
+    #[cfg(feature = "cli")]
+    reference: reference::REFERENCE,
+};
 
-static SUITE: SuiteDef = scenarios::suite::<Script>(
-    "mwp-client",
-    super::basis::link,
-    #[cfg(feature = "reference")]
-    reference::REFERENCE,
-);
+impl Scenario for Script {
+    const TRANSPORT: &'static str = "ws";
+    const WITHOUT_FAULT: Self = Self::Accepted;
+    const REPEATED_WAITS: Self = Self::RepeatedPressure;
 
-impl Suite {
-    /// Judges the retries of an MWP client, which [`launch`](Self::launch) starts once per scenario.
-    pub fn mwp_client() -> Self {
-        Self::of(&SUITE)
+    fn table() -> &'static Table<(Check, &'static [Self])> {
+        static TABLE: LazyLock<Table<(Check, &[Script])>> =
+            LazyLock::new(|| Table::new(checks::rows()));
+        &TABLE
+    }
+
+    fn run(self, settings: &Settings) -> Result<ScenarioResult, String> {
+        let (record, client_run) = server::run_client(self, settings)?;
+        Ok(rules::judge(self, &record, client_run))
     }
 }

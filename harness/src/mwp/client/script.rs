@@ -4,14 +4,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wirefault_core::settings::Settings;
 
-use super::server::{self, Attempt};
+use super::attempt::Attempt;
 use super::trouble::{Loss, Manner, Move, Replay, Stray};
-use super::{checks, rules};
-use crate::engine::Check;
-use crate::engine::scenarios::{Played, REPEATED_WAITS, Scenario};
+use crate::clients::REPEATED_WAITS;
 use crate::mwp::authority::FRESHNESS_SECONDS;
-use crate::settings::Settings;
 
 /// Over a second, so that neither a fixed one-second pause nor rounding down to seconds covers it,
 /// and so that a Command made afterwards has another `issuedAt` on any clock.
@@ -299,21 +297,6 @@ impl Script {
             _ if self.loses_reply() => settings.timeout() / 5,
             _ => settings.timeout() + LONG_WAIT,
         }
-    }
-}
-
-impl Scenario for Script {
-    const TRANSPORT: &'static str = "ws";
-    const TWIN: Self = Self::Accepted;
-    const REPEATED_WAITS: Self = Self::RepeatedPressure;
-
-    fn table() -> &'static [(Check, &'static [Self])] {
-        checks::TABLE
-    }
-
-    fn play(self, settings: &Settings) -> Result<Played, String> {
-        let (record, visit) = server::receive_visit(self, settings)?;
-        Ok(rules::judge(self, &record, visit))
     }
 }
 

@@ -2,9 +2,9 @@ use std::collections::HashSet;
 
 use ed25519_dalek::SigningKey;
 use serde_json::json;
+use wirefault_core::json::Json;
 
 use super::*;
-use crate::json::Json;
 use crate::mwp::oracle::{self, Kind, Registry, Rejection, Timestamp, base64url, schema, stages};
 
 const ROLES: [&str; 6] = ["valid", "expired", "revoked", "not-yet-valid", "other-agent", "unknown"];
@@ -12,7 +12,7 @@ const ROLES: [&str; 6] = ["valid", "expired", "revoked", "not-yet-valid", "other
 /// Shaped like a live world: the present time, and keys whose boundaries are a day away.
 struct World;
 
-impl Scene for World {
+impl FaultContext for World {
     fn variable(&self, name: &str) -> Option<String> {
         (name == "session-epoch").then(|| "7".to_owned())
     }

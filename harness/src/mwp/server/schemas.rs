@@ -2,18 +2,18 @@
 
 use schemars::schema_for;
 use serde_json::{Value, json};
+use wirefault_core::runner::vectors::VectorFile;
+use wirefault_core::settings::Ready;
 
 use super::case::Case;
 use super::options::Options;
-use crate::engine::vectors::VectorFile;
-use crate::generated_files::assert_schema_is_current;
-use crate::mwp::world::Cast;
-use crate::{Ready, World};
+use crate::common::generated_files::assert_schema_is_current;
+use crate::mwp::world::{PrivateWorld, World};
 
 #[test]
 fn the_world_and_vector_schemas_are_current() {
     assert_schema_is_current("world", schema_for!(World));
-    assert_schema_is_current("private-world", schema_for!(Cast));
+    assert_schema_is_current("private-world", schema_for!(PrivateWorld));
     assert_schema_is_current("mwp-vectors", schema_for!(VectorFile<Case>));
 }
 

@@ -1,6 +1,6 @@
 //! The mistakes that the reference target can make.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 #[rustfmt::skip]
 pub(super) const DEFECTS: &[Defect] = &[
@@ -39,6 +39,10 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("undeclared-domain-code", &["tenon/errors/intent-codes"], "Returns a code that the contract does not declare."),
     defect("bare-domain-codes", &["tenon/domain/namespaces", "tenon/errors/intent-codes"], "Drops the namespace of domain codes."),
     defect("trace-in-message", &["tenon/leaks/dumps"], "Puts a stack frame into a message."),
+    defect("private-key-in-message", &["tenon/leaks/dumps"], "Quotes a PEM private key in a message."),
+    defect("database-error-in-message", &["tenon/leaks/dumps"], "Passes its database's error on as a message."),
+    defect("path-in-message", &["tenon/leaks/dumps"], "Names one of its own files in a message."),
+    defect("exception-as-member-name", &["tenon/leaks/dumps"], "Counts exceptions by their class in `details`."),
     defect("secret-in-details", &["tenon/leaks/secrets"], "Puts a stored secret into `details`, in hex."),
     defect("hidden-in-message", &["tenon/hidden/describe"], "Words intent_not_found differently for a hidden intent."),
     defect("lists-hidden", &["tenon/hidden/list"], "Lists intents that the caller may not describe."),
@@ -49,6 +53,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("skips-input-schema", &["tenon/lifecycle/before-provider", "tenon/generated/inputs"], "Hands unchecked input to the provider."),
     defect("throws-on-invalid-input", &["tenon/generated/inputs"], "Lets the provider throw on input that breaks the schema."),
     defect("gone-pane-throws", &["tenon/domain/vanished-pane"], "Lets the provider throw when its pane is gone."),
+    defect("gone-pane-is-the-active-one", &["tenon/domain/vanished-pane"], "Falls back to the active pane when the one in the scope is gone."),
     defect("binary-read-as-text", &["tenon/domain/files"], "Returns a binary file as text."),
     defect("bad-cursor-restarts", &["tenon/cursor/invalid"], "Silently starts over on a bad cursor."),
     defect("snapshot-never-changes", &["tenon/cursor/stale"], "Honours a cursor after the workspace has changed."),
@@ -77,6 +82,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("unattended-approves", &["tenon/confirmation/expires"], "Approves a policy operation that nobody answers."),
     defect("runs-after-expiry", &["tenon/confirmation/expires"], "Runs a policy operation whose confirmation expired."),
     defect("dialog-outlives-deadline", &["tenon/deadline/confirmation"], "Waits for a dialog past the deadline."),
+    defect("unanswered-dialog-throws", &["tenon/deadline/confirmation"], "Reports a dialog that expires as tenon.handler-failed."),
     defect("cancel-retryable", &["tenon/confirmation/declined"], "Marks user-cancelled as retryable."),
     defect("forgets-keys", &["tenon/idempotency/keys"], "Runs a keyed call again."),
     defect("key-ignores-input", &["tenon/idempotency/keys"], "Replays a key that is reused with other input."),

@@ -9,8 +9,9 @@ mod providers;
 mod server;
 mod unserved;
 
-use crate::Error;
-use crate::engine::{Quirks, Reference, ServeOptions};
+use wirefault_core::Error;
+
+use crate::common::reference::{Quirks, Reference, ServeOptions};
 
 pub(super) const REFERENCE: Reference = Reference {
     serve,
@@ -34,7 +35,7 @@ pub(super) const REFERENCE: Reference = Reference {
 };
 
 /// The key to a store that the reference target pretends to guard.
-const STORED_SECRET: &str = "stand-in-secret-4f1c9a7e52d8";
+const STORED_SECRET: &str = "reference-secret-4f1c9a7e52d8";
 
 struct Behaviour {
     quirks: Quirks,
@@ -51,7 +52,7 @@ impl Behaviour {
 }
 
 fn serve(options: &ServeOptions) -> Result<(), Error> {
-    let behaviour = Behaviour { quirks: Quirks::new(&REFERENCE, options) };
+    let behaviour = Behaviour { quirks: Quirks::new(options) };
     for [one, other] in [["page", "app"], ["prompts-on", "prompts-off"]] {
         if behaviour.has(one) && behaviour.has(other) {
             return Err(Error::new(format!("the variants {one} and {other} exclude each other")));

@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use wirefault_core::support::deadline;
 
 use super::Behaviour;
 use super::catalogue::{ADD_NOTE, PICK_NOTE};
 use crate::tenon::wire::request::Call;
 use crate::tenon::wire::{STATE, WAIT, uuid};
-use crate::transport::deadline;
 
 const FOCUS_NEXT: &str = "workspace.pane.focus-next.v1";
-const WORKSPACE_PATH: &str = "/home/stand-in/private-project";
+const WORKSPACE_PATH: &str = "/home/reference/private-project";
 const FILE_PAGE_CHARACTERS: usize = 48 * 1024;
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -63,7 +63,8 @@ impl Providers {
     pub fn run(&self, call: &Call, deadline: Instant) -> Outcome {
         let is_app = self.behaviour.has("app");
         let path = Path::new(call.input["path"].as_str().unwrap_or_default());
-        let has_pane = names(&call.scope["paneID"], &self.pane);
+        let has_pane = names(&call.scope["paneID"], &self.pane)
+            || self.behaviour.has("gone-pane-is-the-active-one");
         let has_tab = names(&call.scope["tabID"], &self.tab);
         let has_workspace = names(&call.scope["workspaceID"], &self.workspace);
         // The app returns these codes too, but its contracts do not declare them.
@@ -118,7 +119,7 @@ impl Providers {
         let snapshot = self.snapshot.lock().expect("no panic under the lock").clone();
         let nodes = [
             json!({
-                "kind": "workspace", "id": self.workspace, "name": "stand-in", "path": WORKSPACE_PATH,
+                "kind": "workspace", "id": self.workspace, "name": "reference", "path": WORKSPACE_PATH,
                 "selected": true, "activeTabID": self.tab,
             }),
             json!({

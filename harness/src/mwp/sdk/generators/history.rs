@@ -6,12 +6,12 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
+use wirefault_core::Tally;
+use wirefault_core::generation::Generated;
+use wirefault_core::generation::json::shrink::{each_changed, shorter, size_traits};
+use wirefault_core::generation::json::sizes::long_tail;
 
 use super::{Run, case_of};
-use crate::engine::Tally;
-use crate::engine::generate::Generated;
-use crate::json_cases::shrink::{each_changed, shorter, size_traits};
-use crate::json_cases::sizes::long_tail;
 use crate::mwp::faults::{Edit, Fault, Target};
 use crate::mwp::oracle::{Stage, Timestamp};
 use crate::mwp::sdk::fixture::{Fixture, principal, sorted};
@@ -132,8 +132,8 @@ impl History {
                     let mut moments: Vec<_> =
                         records.iter().filter_map(|record| record[end]).collect();
                     moments.sort_by_key(|moment| moment.after);
-                    let slots = records.iter_mut().filter_map(|record| record[end].as_mut());
-                    slots.zip(moments.into_iter().rev()).for_each(|(slot, moment)| *slot = moment);
+                    let times = records.iter_mut().filter_map(|record| record[end].as_mut());
+                    times.zip(moments.into_iter().rev()).for_each(|(time, moment)| *time = moment);
                 }
                 Self { valid_from, records }
             },

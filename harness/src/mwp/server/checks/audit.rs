@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use wirefault_core::check::trace::readable;
+use wirefault_core::support::deadline;
+use wirefault_core::{Finding, Tally};
 
 use super::Work;
-use crate::engine::{Finding, Tally};
 use crate::mwp::frames::{nonce, text};
 use crate::mwp::oracle::Stage;
-use crate::mwp::server::bench::Bench;
 use crate::mwp::server::case::{Case, Step};
+use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::server::hook::Operation;
+use crate::mwp::server::live_context::oracle_stage;
 use crate::mwp::server::observation::Request;
-use crate::mwp::server::scene::oracle_stage;
-use crate::mwp::server::target::FOREIGN_GROUP;
-use crate::transport::deadline;
-use crate::transport::trace::readable;
 
 /// Each missing record costs a whole deadline.
 const MOST_MISSING: usize = 2;
@@ -39,7 +38,7 @@ impl Audited<'_> {
         wanted: impl Into<String>,
     ) -> Finding {
         Finding::new(&self.case.name, summary, observed)
-            .exchange(readable(&self.request.bytes), self.record.to_string(), wanted)
+            .with_evidence(readable(&self.request.bytes), self.record.to_string(), wanted)
             .saving(self.case)
     }
 }
@@ -57,20 +56,22 @@ fn with_records(
             send.expect = vec![Expected::Rejected, Expected::Closed(None)];
         }
     }
-    let Work { server, slot, cases, .. } = &work;
+    let Work { server, lane, cases, .. } = &work;
     let hook = match server.hook() {
         Ok(hook) => hook,
         Err(cause) => return Tally::unproven(cause),
     };
-    Bench::around(server, *slot, |bench| {
+    CaseRunner::around(server, *lane, |runner| {
         let (mut tally, mut missing) = (Tally::default(), 0);
         for case in cases {
-            let Some(played) = bench.play(case).filter(|_| missing < MOST_MISSING) else { break };
-            if played.tally.cases == 0 {
-                tally.merge(played.tally);
+            let Some(result) = runner.run_case(case).filter(|_| missing < MOST_MISSING) else {
+                break;
+            };
+            if result.tally.cases == 0 {
+                tally.merge(result.tally);
                 continue;
             }
-            let Some(seen) = played.observation.filter(|_| played.tally.findings.is_empty()) else {
+            let Some(seen) = result.observation.filter(|_| result.tally.findings.is_empty()) else {
                 tally.unproven.insert(format!(
                     "{}: it was not refused, so there is no record to read",
                     case.name
@@ -91,7 +92,7 @@ fn with_records(
                 &seen.request.bytes,
             );
             // A record may be written just after the error is sent.
-            let pace = &bench.tap.pace;
+            let pace = &runner.recorder.pace;
             let reply = deadline::poll(pace.owed_by(pace.deadline(), false), || {
                 Some(hook.perform(&lookup))
                     .filter(|reply| !reply.as_ref().is_ok_and(|reply| reply["record"].is_null()))
@@ -193,7 +194,9 @@ pub(super) fn access(work: Work) -> Tally {
                 let finding =
                     Finding::new(how, format!("The hook answers a request {how}."), "readable");
                 findings.push(
-                    finding.exchange(&request, readable(&body), "a refusal").saving(audited.case),
+                    finding
+                        .with_evidence(&request, readable(&body), "a refusal")
+                        .saving(audited.case),
                 );
             }
         }
@@ -204,12 +207,7 @@ pub(super) fn access(work: Work) -> Tally {
 pub(super) fn secrets(work: Work) -> Tally {
     let server = work.server;
     with_records(work, false, |audited| {
-        // An auditor may know of any Group.
-        let found = server
-            .secrets
-            .find(audited.record.to_string().as_bytes())
-            .into_iter()
-            .filter(|name| !name.ends_with(FOREIGN_GROUP));
+        let found = server.secrets_in_record(audited.record.to_string().as_bytes()).into_iter();
         Ok(found
             .map(|name| {
                 audited.finding(

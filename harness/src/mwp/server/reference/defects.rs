@@ -1,6 +1,6 @@
 //! The mistakes that the reference server can make, and the choices that it may.
 
-use crate::engine::{Defect, defect};
+use crate::common::reference::{Defect, defect};
 
 #[rustfmt::skip]
 pub(super) const DEFECTS: &[Defect] = &[
@@ -128,6 +128,12 @@ pub(super) const DEFECTS: &[Defect] = &[
     defect("token-in-event", &["mwp/leak/secrets"], "Puts the session token, in hex, in Events."),
     defect("foreign-title-in-error", &["mwp/leak/secrets", "mwp/collapse/group-command"], "Names the Mission that the caller may not see."),
     defect("errors-to-everyone", &["mwp/leak/misdirected"], "Sends each error on every connection."),
+    defect("secret-in-upgrade-header", &["mwp/leak/secrets"], "Puts the session secret in a header of its response to the upgrade."),
+    defect("secret-in-ping", &["mwp/leak/secrets"], "Sends the session secret as the payload of a Ping frame."),
+    defect("private-key-in-message", &["mwp/leak/secrets"], "Quotes a PEM private key in a message."),
+    defect("database-error-in-message", &["mwp/leak/exceptions"], "Passes its database's error on as a message."),
+    defect("path-in-message", &["mwp/leak/exceptions"], "Names one of its own files in a message."),
+    defect("exception-as-member-name", &["mwp/leak/exceptions"], "Counts exceptions by their class in `details`."),
     defect("backtrace-in-error", &["mwp/leak/exceptions"], "Says where in its source validation failed."),
     defect("tls-1.2-only", &["mwp/tls/version"], "Listens with TLS 1.2 only."),
     defect("audit-last-stage", &["mwp/audit/record"], "Records envelope faults as signature faults."),

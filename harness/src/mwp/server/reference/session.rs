@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
+use wirefault_core::json::Json;
 
 use super::Core;
-use crate::json::Json;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
 use crate::mwp::frames::{self, VERSION, text};
 use crate::mwp::oracle::Stage;
@@ -73,6 +73,11 @@ impl Peer for Conversation {
             self.refuse(&refusal, &request);
         }
         self.idle()
+    }
+
+    fn upgrade_header(&self) -> Option<(&'static str, &str)> {
+        let header = ("x-debug", self.core.world.session_secret.expose());
+        self.core.has("secret-in-upgrade-header").then_some(header)
     }
 
     fn refuse_invalid_text(&mut self) -> Outgoing {

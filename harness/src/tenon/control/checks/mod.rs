@@ -4,6 +4,7 @@ mod busy;
 mod cli;
 mod confirmation;
 mod discovery;
+mod driver;
 mod fixed;
 mod framing;
 mod generated;
@@ -15,25 +16,27 @@ mod starting;
 mod table;
 mod waiting;
 
-use serde_json::Value;
+use std::sync::LazyLock;
 
-pub(super) use self::busy::Overload;
-use self::table::TABLE;
-use super::Run;
+use serde_json::Value;
+use wirefault_core::check::{Row, Table};
+use wirefault_core::runner::vectors;
+use wirefault_core::{Check, Job, Tally};
+
+use self::driver::Run;
+pub(super) use self::driver::start;
 use super::caller::{Caller, Stop};
 use super::case::{Case, Expect, Traffic};
 use super::reply::Reply;
-use crate::engine::{Check, Job, Tally, vectors};
-use crate::tenon::wire::error_rules::Rule;
 
-struct Entry {
+pub(super) struct Entry {
     check: Check,
     needs: &'static [Need],
     way: Way,
 }
 
 /// What a check outside `core` depends on.
-pub(super) enum Need {
+enum Need {
     Allowance(&'static str),
     Prompts,
     Terminal,
@@ -52,20 +55,20 @@ enum Way {
     Fixed,
     Generated(fn(&Run, &Job) -> Tally),
     /// Its requests depend on each other.
-    Scenario(fn(&mut Scene) -> Result<(), Stop>),
+    Scenario(fn(&mut ScenarioRun) -> Result<(), Stop>),
     /// It judges every reply of the run.
-    RunWide(Rule),
+    RunWide,
 }
 
-/// One playing of a scenario.
-struct Scene<'a> {
+/// One run of a scenario.
+struct ScenarioRun<'a> {
     run: &'a Run,
     caller: Caller<'a>,
     seed: u64,
     tally: Tally,
 }
 
-impl Scene<'_> {
+impl ScenarioRun<'_> {
     fn expect(&mut self, name: &str, request: &Value, expect: &Expect) -> Result<Reply, Stop> {
         let reply = self.caller.call(name, request)?;
         self.tally.codes.insert(reply.code().into());
@@ -73,7 +76,7 @@ impl Scene<'_> {
         Ok(reply)
     }
 
-    fn count(&mut self, finding: Option<crate::engine::Finding>) {
+    fn count(&mut self, finding: Option<wirefault_core::Finding>) {
         match finding {
             Some(finding) => self.tally.add(finding),
             None => self.tally.pass(),
@@ -81,57 +84,58 @@ impl Scene<'_> {
     }
 }
 
-pub(super) fn all() -> Vec<&'static Check> {
-    TABLE.iter().map(|entry| &entry.check).collect()
+impl Row for Entry {
+    fn check(&self) -> &Check {
+        &self.check
+    }
 }
 
-fn entry(id: &str) -> Option<&'static Entry> {
-    TABLE.iter().find(|entry| entry.check.id == id)
+pub(super) static TABLE: LazyLock<Table<Entry>> = LazyLock::new(|| Table::new(table::entries()));
+
+fn needs(check: &Check) -> &'static [Need] {
+    TABLE.row(check).needs
 }
 
-pub(super) fn needs(check: &Check) -> &'static [Need] {
-    entry(check.id).map_or(&[], |entry| entry.needs)
-}
-
-pub(super) fn run(run: &Run, job: &Job) -> Tally {
-    let entry = entry(job.check.id).expect("the engine runs only our checks");
+fn run(run: &Run, job: &Job) -> Tally {
+    let entry = TABLE.row(job.check);
     match entry.way {
         Way::Fixed => fixed::run_all(run, job),
         Way::Generated(generate) => {
             [fixed::run_all(run, job), generate(run, job)].into_iter().collect()
         }
-        Way::Scenario(_) => play(run, entry, job.seed),
-        Way::RunWide(rule) => run_wide::judge(run, job, rule),
+        Way::Scenario(_) => run_scenario(run, entry, job.seed),
+        Way::RunWide => run_wide::judge(run, job),
     }
 }
 
-fn play(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
-    let Way::Scenario(scenario) = entry.way else { return Tally::default() };
+fn run_scenario(run: &Run, entry: &'static Entry, seed: u64) -> Tally {
+    let Way::Scenario(steps) = entry.way else { return Tally::default() };
     let is_allowed = entry.needs.iter().any(|need| matches!(need, Need::Allowance(_)));
-    let caller = Caller::during(&run.plane, entry.check.id, is_allowed);
-    let mut scene = Scene { run, caller, seed, tally: Tally::default() };
+    let caller = Caller::during(&run.target, &entry.check.id, is_allowed);
+    let mut scenario = ScenarioRun { run, caller, seed, tally: Tally::default() };
     // A scenario counts only if the target outlives it.
-    if let Err(stop) = scenario(&mut scene).and_then(|()| caller.ping()) {
-        stop.enter(&mut scene.tally);
+    if let Err(stop) = steps(&mut scenario).and_then(|()| caller.ping()) {
+        stop.enter(&mut scenario.tally);
     }
-    let again = Traffic::During(entry.check.id.into());
-    scene.tally.findings =
-        scene.tally.findings.into_iter().map(|finding| finding.saving(&again)).collect();
-    scene.tally
+    let again = Traffic::During(entry.check.id.clone());
+    scenario.tally.findings =
+        scenario.tally.findings.into_iter().map(|finding| finding.saving(&again)).collect();
+    scenario.tally
 }
 
-pub(super) fn check_vectors(check: &str, text: &str) -> Result<(), String> {
-    let way = &entry(check).ok_or("no such check")?.way;
+pub(super) fn check_vectors(check: &Check, text: &str) -> Result<(), String> {
+    let (way, check) = (&TABLE.row(check).way, &check.id);
     if matches!(way, Way::Fixed | Way::Generated(_)) {
         return vectors::parse_as::<Case>(text)?.iter().try_for_each(Case::validate);
     }
-    let is_run_wide = matches!(way, Way::RunWide(_));
-    let is_scenario = |id| entry(id).is_some_and(|entry| matches!(entry.way, Way::Scenario(_)));
+    let is_run_wide = matches!(way, Way::RunWide);
+    let is_scenario =
+        |id| TABLE.find(id).is_some_and(|entry| matches!(entry.way, Way::Scenario(_)));
     vectors::parse_as::<Traffic>(text)?.iter().try_for_each(|traffic| match traffic {
         Traffic::During(id) if id == check && !is_run_wide || is_run_wide && is_scenario(id) => {
             Ok(())
         }
-        Traffic::During(id) => Err(format!("{check} cannot play {id}")),
+        Traffic::During(id) => Err(format!("{check} cannot run {id}")),
         Traffic::Send(probe) if is_run_wide => probe.validate(),
         Traffic::Send(_) => Err(format!("{check} is one scenario, and takes no further requests")),
     })
@@ -139,7 +143,7 @@ pub(super) fn check_vectors(check: &str, text: &str) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{safety, template};
+    use super::super::safety;
     use super::*;
 
     #[test]
@@ -147,13 +151,13 @@ mod tests {
         let vectors = || fixed::BUILT_IN.checks().map(|id| (id, fixed::BUILT_IN.of(id)));
         assert!(vectors().flat_map(|(_, cases)| cases).count() >= 100);
         for (id, cases) in vectors() {
-            let entry = entry(id).unwrap_or_else(|| panic!("no check {id}"));
+            let entry = TABLE.find(id).unwrap_or_else(|| panic!("no check {id}"));
             let is_needed = |name: &&str| {
                 entry.needs.iter().any(|need| matches!(need, Need::Allowance(own) if own == name))
             };
             for case in &cases {
                 case.validate().unwrap();
-                let bytes = template::expand(&case.probe().text()).unwrap();
+                let bytes = case.probe().bytes().unwrap();
                 assert!(
                     safety::allowances_for(&bytes).iter().all(is_needed),
                     "{id}: {}",
@@ -171,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_check_is_in_core_exactly_if_it_needs_nothing() {
-        for entry in TABLE {
+        for entry in TABLE.rows() {
             assert_eq!(entry.check.profile == "core", entry.needs.is_empty(), "{}", entry.check.id);
         }
     }
@@ -185,6 +189,6 @@ mod tests {
             Traffic(Traffic),
         }
         let schema = schemars::schema_for!(vectors::VectorFile<TenonCase>);
-        crate::generated_files::assert_schema_is_current("tenon-vectors", schema);
+        crate::common::generated_files::assert_schema_is_current("tenon-vectors", schema);
     }
 }
