@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { ignores: ["harness/templates/page/**"], languageOptions: { globals: globals.node } },
-  { files: ["harness/templates/page/**/*.js", ".ci/*.test.js"], languageOptions: { globals: globals.browser } },
+  { ignores: ["harness/core/templates/page/**"], languageOptions: { globals: globals.node } },
+  { files: ["harness/core/templates/page/**/*.js", ".ci/*.test.js"], languageOptions: { globals: globals.browser } },
 ];

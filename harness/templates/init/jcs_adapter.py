@@ -27,7 +27,9 @@ def placeholder_object(members: list[tuple[str, object]]) -> dict[str, object]:
 
 def placeholder_text(value: object) -> str:
     if isinstance(value, dict):
-        members = (f"{placeholder_text(name)}:{placeholder_text(item)}" for name, item in value.items())
+        members = (
+            f"{placeholder_text(name)}:{placeholder_text(item)}" for name, item in value.items()
+        )
         return "{" + ",".join(members) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(placeholder_text, value)) + "]"

@@ -1,9 +1,9 @@
 """A wirefault adapter for an MWP library: one JSON request a line in, one reply a line out.
 
 It works as it is, because `verify` and `admit` ask wirefault's reference library. Make them call
-yours, name that in IMPLEMENTATION, and delete the placeholder. If yours has no Admission, take `admit`
-out of OPERATIONS. `canonicalize` and `validate` are further operations that each prove one more
-profile. Stdout is for replies only; log to stderr.
+yours, name that in IMPLEMENTATION, and delete the placeholder. If yours has no Admission, take
+`admit` out of OPERATIONS. `canonicalize` and `validate` are further operations that each prove one
+more profile. Stdout is for replies only; log to stderr.
 """
 
 import json
@@ -61,8 +61,8 @@ def verify(kind: str, document: bytes, registry: bytes) -> str:
 def admit(kind: str, document: bytes, registry: bytes, mode: str, log: AdmissionLog) -> bytes:
     """Runs `first-admission` or `historical-replay`, and gives the validated record.
 
-    Hand `log` to your library as its Admission Log and its trusted context. The placeholder is another
-    process, so its calls are repeated on `log` here.
+    Hand `log` to your library as its Admission Log and its trusted context. The placeholder is
+    another process, so its calls are repeated on `log` here.
     """
     script = {name: log.request[name] for name in ("trustedContext", "lookup", "append")}
     reply = ask_placeholder(

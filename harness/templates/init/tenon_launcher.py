@@ -1,7 +1,7 @@
 """A wirefault launcher for a Tenon control plane: start it, and print one ready line.
 
-It works as it is, because `start` runs wirefault's placeholder. Make it start yours, and name that in
-IMPLEMENTATION. wirefault stops this process and its children at the end of the run.
+It works as it is, because `start` runs wirefault's reference target. Make it start yours, and
+name that in IMPLEMENTATION. wirefault stops this process and its children at the end of the run.
 
 An app that is already running needs no launcher: in wirefault.toml, replace `command` with
 `socket = "PATH"`.
