@@ -54,7 +54,7 @@ pub(crate) struct OutcomeLine {
 }
 
 /// The client's half of the contract: reads the task, does it, and prints the outcome line.
-#[cfg(feature = "reference")]
+#[cfg(feature = "cli")]
 pub(crate) fn act_as_client<Task: serde::de::DeserializeOwned>(
     perform: impl FnOnce(Task) -> (ReportedOutcome, Option<Vec<String>>),
 ) -> Result<(), wirefault_core::Error> {

@@ -5,6 +5,10 @@ pub(crate) mod generated_files;
 #[cfg(feature = "cli")]
 pub(crate) mod links;
 #[cfg(feature = "reference")]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only `serve` lists defects and takes options")
+)]
 pub(crate) mod reference;
 pub(crate) mod vectors;
 

@@ -23,4 +23,6 @@ pub(crate) mod vectors;
 
 pub(crate) use admission::{Admission, LogAnswer, LogStatus, Mode, Principal, TrustedContext};
 pub(crate) use admission_log::AdmissionLog;
-pub(crate) use api::{Adapter, Description, Operation, Refusal};
+#[cfg(feature = "reference")]
+pub(crate) use api::Refusal;
+pub(crate) use api::{Adapter, Description, Operation};

@@ -1,5 +1,9 @@
 //! MissionWeaveProtocol 0.1.
 
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only the reference server uses all of it")
+)]
 pub(crate) mod authority;
 #[cfg(feature = "cli")]
 mod basis;

@@ -2,6 +2,7 @@
 
 pub(crate) mod http;
 #[cfg(feature = "reference")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `serve` listens"))]
 pub(crate) mod http_server;
 pub(crate) mod listener;
 pub(crate) mod socket;

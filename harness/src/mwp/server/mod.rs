@@ -20,6 +20,10 @@ mod options;
 mod pace;
 mod recorder;
 #[cfg(feature = "reference")]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only `serve` turns on its defects and its hook")
+)]
 pub mod reference;
 #[cfg(test)]
 mod schemas;

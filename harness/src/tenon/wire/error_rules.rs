@@ -71,6 +71,7 @@ impl BrokenRules {
     }
 
     /// `{ok: false, error, meta}` as a plugin sees it, with no `source` and perhaps no `message`.
+    #[cfg(feature = "cli")]
     pub fn of_plugin_result(&mut self, result: &Value) {
         let error = &result["error"];
         match self.code_of(error) {

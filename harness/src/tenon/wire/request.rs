@@ -63,6 +63,10 @@ pub(crate) enum Action {
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only the reference target reads every field")
+)]
 pub(crate) struct Call {
     pub name: String,
     pub input: Value,
