@@ -4,6 +4,7 @@ pub(crate) mod client_run;
 mod jobs;
 mod result;
 
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -96,7 +97,8 @@ pub(crate) fn start<S: Scenario>(settings: &Settings) -> Result<Box<dyn Driver>,
     let jobs = Jobs::new(settings.jobs());
     Ok(Box::new(Client {
         settings: settings.clone(),
-        without_fault: (S::WITHOUT_FAULT, without_fault),
+        without_fault,
+        scenarios: PhantomData::<S>,
         jobs,
         _hooks: hooks,
     }))
@@ -104,17 +106,17 @@ pub(crate) fn start<S: Scenario>(settings: &Settings) -> Result<Box<dyn Driver>,
 
 struct Client<S> {
     settings: Settings,
-    without_fault: (S, ScenarioResult),
+    without_fault: ScenarioResult,
+    scenarios: PhantomData<S>,
     jobs: Jobs,
     _hooks: Hooks,
 }
 
 impl<S: Scenario> Client<S> {
     fn case(&self, check: &Check, scenario: S) -> Tally {
-        let (without_fault, its_result) = &self.without_fault;
-        let result = if scenario == *without_fault {
-            Ok(its_result.clone())
-        } else if !its_result.findings().is_empty() {
+        let result = if scenario == S::WITHOUT_FAULT {
+            Ok(self.without_fault.clone())
+        } else if !self.without_fault.findings().is_empty() {
             Err("it broke a rule when the server made no trouble, so nothing else counts".into())
         } else if scenario == S::REPEATED_WAITS {
             self.worst_round_of_waits()
@@ -157,7 +159,6 @@ impl<S: Scenario> Driver for Client<S> {
         Facts {
             implementation: self
                 .without_fault
-                .1
                 .client_run
                 .outcome()
                 .and_then(|line| line.implementation.clone()),
@@ -174,13 +175,13 @@ impl<S: Scenario> Driver for Client<S> {
     }
 
     fn gone(&self) -> Option<String> {
-        let without_fault = &self.without_fault.1;
+        let without_fault = &self.without_fault;
         let doubt = without_fault.doubt().filter(|_| without_fault.findings().is_empty())?;
         Some(without_fault.with_output(&format!("with a server that made no trouble, {doubt}")))
     }
 
     fn diagnose(&self) -> Vec<Step> {
-        let without_fault = &self.without_fault.1;
+        let without_fault = &self.without_fault;
         let problem = without_fault
             .findings()
             .first()

@@ -54,7 +54,8 @@ impl Leak {
 /// Searches every message and side field of an exchange for `secrets`, in any common encoding.
 ///
 /// An error, and any side field, is also searched for private keys, exception text, a database's
-/// error and paths on the server; an error for tokens and passwords too. A secret that the caller had sent gives a warning, as does uncertain evidence.
+/// error and paths on the server; an error for tokens and passwords too. A secret that the caller
+/// had sent gives a warning, as does uncertain evidence.
 pub fn find_leaks(exchange: &Exchange, secrets: &Secrets) -> Vec<Finding> {
     let finding = |leak: Leak| {
         let shown = |messages: &[Vec<u8>]| readable(&messages.join(&b'\n'));

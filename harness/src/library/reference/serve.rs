@@ -18,7 +18,8 @@ pub(crate) fn serve(library: &impl Adapter, options: &ServeOptions) -> Result<()
             "a reference adapter speaks stdio, or plain HTTP with --http and --port",
         ));
     }
-    let respond = &|line: &[u8]| respond(library, &Quirks::new(options), line);
+    let quirks = Quirks::new(options);
+    let respond = &|line: &[u8]| respond(library, &quirks, line);
     let served = if options.http {
         over_http(respond, options.port.unwrap_or(0))
     } else {

@@ -139,7 +139,7 @@ impl Target {
     }
 
     pub fn explain(&self, what: &str) -> String {
-        self.secrets.redact(&self.launched.explain(what))
+        self.launched.explain(what)
     }
 }
 
