@@ -11,7 +11,7 @@ use serde_json::Value;
 use wirefault_core::check::trace::Trace;
 use wirefault_core::check::{Direction, TraceLine};
 use wirefault_core::launch::process::Process;
-use wirefault_core::launch::{Environment, Log};
+use wirefault_core::launch::{Environment, Log, without_bom};
 use wirefault_core::settings::{Implementation, Settings};
 use wirefault_core::support::{deadline, user_files};
 
@@ -267,8 +267,7 @@ fn keep_outcome_line(
     let mut stdout = BufReader::new(stdout);
     let mut line = Vec::new();
     while stdout.by_ref().take(LONGEST_OUTCOME_LINE).read_until(b'\n', &mut line)? > 0 {
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-        if let Ok(value) = serde_json::from_slice::<Value>(text)
+        if let Ok(value) = serde_json::from_slice::<Value>(without_bom(&line))
             && value.get("outcome").is_some()
         {
             *last_line.lock().expect("no panic under the lock") = Some(value);

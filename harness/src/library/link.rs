@@ -9,7 +9,7 @@ use serde_json::Value;
 use wirefault_core::Secrets;
 use wirefault_core::check::trace::readable;
 use wirefault_core::launch::stdio::{LONGEST_LINE, Lines};
-use wirefault_core::launch::{Environment, process, read_ready_line};
+use wirefault_core::launch::{Environment, process, read_ready_line, without_bom};
 use wirefault_core::runner::StartError;
 use wirefault_core::settings::{Ready, Settings};
 use wirefault_core::support::{deadline, interrupt};
@@ -102,7 +102,7 @@ impl Source {
                     ),
                 ),
             })?;
-            let message: Value = serde_json::from_slice(&line).unwrap_or_default();
+            let message: Value = serde_json::from_slice(without_bom(&line)).unwrap_or_default();
             if message.get("ok").is_some() || message.get("ops").is_some() {
                 let description = describe(&line, &self.settings.secrets)
                     .map_err(|problem| down(&lines, &problem))?;

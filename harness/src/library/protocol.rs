@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wirefault_core::json::{Json, payload};
+use wirefault_core::launch::without_bom;
 
 use super::kind::Kind;
 use super::{Adapter, Admission, AdmissionLog, Description, Operation};
@@ -96,7 +97,8 @@ pub(crate) enum Reply {
 impl Reply {
     /// The error says why `line` is no reply to request `id`.
     pub fn parse(line: &[u8], id: u64) -> Result<Self, String> {
-        let reply = Json::parse(line).map_err(|error| format!("is not JSON ({error})"))?;
+        let reply =
+            Json::parse(without_bom(line)).map_err(|error| format!("is not JSON ({error})"))?;
         if reply.member("id").and_then(Json::as_f64) != Some(id as f64) {
             return Err("does not echo the request's `id`".into());
         }

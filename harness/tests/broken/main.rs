@@ -8,6 +8,8 @@ mod detours;
 mod matrix;
 #[cfg(unix)]
 mod saboteur;
+#[cfg(unix)]
+mod signals;
 
 #[cfg(unix)]
 fn main() -> std::process::ExitCode {
@@ -20,7 +22,8 @@ fn main() -> std::process::ExitCode {
     let mut arguments = libtest_mimic::Arguments::from_args();
     // The trials spend their time waiting.
     arguments.test_threads.get_or_insert(8);
-    let trials = matrix::trials().into_iter().chain(detours::trials()).collect();
+    let trials =
+        [matrix::trials(), detours::trials(), signals::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 

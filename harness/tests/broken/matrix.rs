@@ -52,7 +52,7 @@ pub fn trials() -> Vec<Trial> {
                 Box::new(move || breaks_mid_run(transport, breakage, timeout, causes[index])),
             );
         }
-        for habit in ["flood-on-stdout", "flood-on-stderr", "ignoring-sigterm"] {
+        for habit in ["flood-on-stdout", "flood-on-stderr", "ignoring-sigterm", "byte-order-mark"] {
             add(habit, Box::new(move || passes_despite(transport, habit)));
         }
         add(

@@ -71,6 +71,7 @@ pub fn run(transport: &str, breakage: &str) -> ! {
             hang()
         }
         "death-at-start" => exit(9),
+        "byte-order-mark" => print!("\u{feff}"),
         "flood-on-stdout" => flood(io::stdout()),
         "flood-on-stderr" => flood(io::stderr()),
         _ => {}

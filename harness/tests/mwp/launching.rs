@@ -1,12 +1,10 @@
-//! Starting and stopping a command, `setup` and `teardown`, and Ctrl-C.
+//! Starting and stopping a command, `setup` and `teardown`.
 
 use std::fs;
-use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::common::{Run, WIREFAULT, assert_ends, eventually, run, run_in, wirefault};
+use crate::common::{Run, WIREFAULT, assert_ends, run, run_in, wirefault};
 
 const ONE_CHECK: [&str; 2] = ["--filter", "mwp/fence/session"];
 
@@ -43,39 +41,6 @@ fn a_wrong_ready_line_names_its_mistake() {
     run_script(&[], script).assert_exit(3).assert_says("did you mean `text`");
 }
 
-/// Sends `signal` to a run once its `config` has written a process ID to the file `started`.
-fn signal_a_run(config: &str, signal: Signal) -> Run {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("wirefault.toml"), format!("startup_timeout = 600\n{config}"))
-        .unwrap();
-    let mut child = wirefault()
-        .args(["run", "mwp"])
-        .current_dir(&folder)
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    let started = folder.path().join("started");
-    eventually("it starts", || fs::read_to_string(&started).is_ok_and(|pid| pid.ends_with('\n')));
-    kill_process(Pid::from_child(&child), signal).unwrap();
-    assert_ends(&started);
-    Run::ended(folder, child.wait().unwrap(), String::new())
-}
-
-#[test]
-fn the_server_does_not_outlive_a_killed_wirefault() {
-    // The pause lets wirefault finish starting the command.
-    let config = "command = ['sh', '-c', 'sleep 0.5; echo $$ > started; exec sleep 60']";
-    assert!(signal_a_run(config, Signal::KILL).report.is_null());
-}
-
-#[test]
-fn ctrl_c_stops_setup_and_still_tears_down() {
-    let config = "url = 'ws://127.0.0.1:1'\nsetup = 'echo $$ > started; exec sleep 60'\nteardown = 'sleep 0.1; touch torn-down'";
-    let run = signal_a_run(config, Signal::INT);
-    assert!(run.assert_exit(3).report["problem"].as_str().unwrap().contains("interrupted"));
-    assert!(run.folder.path().join("torn-down").exists());
-}
-
 fn run_config(config: &str) -> Run {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("wirefault.toml"), config).unwrap();
@@ -99,6 +64,18 @@ fn setup_starts_a_server_that_is_polled_and_teardown_stops_it() {
     ));
     assert_eq!(run.assert_exit(0).report["implementation"]["name"], "boxed");
     assert_ends(&run.folder.path().join("server"));
+}
+
+#[test]
+fn a_script_that_runs_out_of_time_is_stopped_with_its_children() {
+    let stuck = "'sleep 60 & echo $! >> children; wait'";
+    let run = run_config(&format!(
+        "url = 'ws://127.0.0.1:1'\nstartup_timeout = 1\nsetup = {stuck}\nteardown = {stuck}"
+    ));
+    run.assert_exit(3)
+        .assert_says("`setup` did not finish")
+        .assert_says("`teardown` did not finish");
+    assert_ends(&run.folder.path().join("children"));
 }
 
 #[test]

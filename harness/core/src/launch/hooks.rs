@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::Log;
+use super::group::Group;
 use crate::settings::Settings;
 use crate::support::interrupt;
 use crate::support::text::plain;
@@ -30,7 +31,8 @@ impl Hooks {
         Ok(hooks)
     }
 
-    /// What the script leaves running is its own business, so it gets no process group and no pipe to hold open.
+    /// A script that ends by itself may leave a server running, so it gets no pipe to hold open.
+    /// One that we stop is stopped with all that it started.
     fn run(&self, script: &str, is_unwanted: fn() -> bool) -> Result<(), String> {
         let could_not = |error: io::Error| format!("could not run: {error}");
         let mut output = tempfile::tempfile().map_err(could_not)?;
@@ -41,22 +43,24 @@ impl Hooks {
         command
             .stdout(output.try_clone().map_err(could_not)?)
             .stderr(output.try_clone().map_err(could_not)?);
-        let mut child = command.spawn().map_err(could_not)?;
+        let mut group = Group::spawn(&mut command).map_err(could_not)?;
 
         let patience = self.settings.startup_timeout();
         let deadline = Instant::now() + patience;
-        let problem = loop {
-            match child.try_wait().map_err(could_not)? {
+        let (problem, is_running) = loop {
+            match group.leader.try_wait().map_err(could_not)? {
                 Some(status) if status.success() => return Ok(()),
-                Some(status) => break format!("failed ({status})"),
-                None if is_unwanted() => break "was interrupted".into(),
+                Some(status) => break (format!("failed ({status})"), false),
+                None if is_unwanted() => break ("was interrupted".into(), true),
                 None if Instant::now() > deadline => {
-                    break format!("did not finish within {patience:?}");
+                    break (format!("did not finish within {patience:?}"), true);
                 }
                 None => std::thread::sleep(Duration::from_millis(10)),
             }
         };
-        let _ = child.kill().and_then(|()| child.wait());
+        if is_running {
+            group.stop(|| false);
+        }
         let mut log = Log::default();
         let _ = output.rewind().and_then(|()| io::copy(&mut output, &mut log));
         Err(format!("{problem}\n{}", log.tail(&self.settings.secrets)).trim_end().into())

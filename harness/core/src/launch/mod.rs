@@ -1,5 +1,6 @@
 //! Starts a target's process, learns where it listens, and stops it.
 
+mod group;
 mod hooks;
 mod log;
 pub mod process;
@@ -9,5 +10,5 @@ mod target;
 
 pub use hooks::{Environment, Hooks};
 pub use log::Log;
-pub use ready_line::read_ready_line;
+pub use ready_line::{read_ready_line, without_bom};
 pub use target::Target;

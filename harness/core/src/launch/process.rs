@@ -1,12 +1,13 @@
 //! A child process and everything that it starts, stopped together.
 
 use std::path::Path;
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::group::Group;
 use super::{Environment, Log};
 use crate::analysis::Secrets;
 use crate::settings::Settings;
@@ -26,13 +27,11 @@ fn command(argv: &[String], folder: Option<&Path>) -> Command {
 
 /// Dropping it stops its whole process group.
 pub struct Process {
-    child: Mutex<Child>,
+    group: Mutex<Group>,
     /// Its stderr, and whatever else the caller adds.
     pub log: Log,
     secrets: Secrets,
     stderr_reader: thread::JoinHandle<()>,
-    #[cfg(unix)]
-    watchdog: Option<Child>,
 }
 
 impl Process {
@@ -52,19 +51,16 @@ impl Process {
         secrets: &Secrets,
     ) -> Result<(Self, ChildStdin, ChildStdout), String> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().map_err(|error| {
+        let mut group = Group::spawn(&mut command).map_err(|error| {
             format!("could not start {}: {error}", command.get_program().display())
         })?;
+        let child = &mut group.leader;
         let (stdin, stdout) =
             (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
         let log = Log::default();
         let process = Self {
             stderr_reader: log.follow(child.stderr.take().expect("piped")),
-            #[cfg(unix)]
-            watchdog: group::watchdog(&child),
-            child: Mutex::new(child),
+            group: Mutex::new(group),
             log,
             secrets: secrets.clone(),
         };
@@ -72,7 +68,7 @@ impl Process {
     }
 
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        self.child.lock().expect("no panic under the lock").try_wait().ok().flatten()
+        self.group.lock().expect("no panic under the lock").leader.try_wait().ok().flatten()
     }
 
     /// One that exits 0 may be a launcher whose child goes on serving.
@@ -123,58 +119,7 @@ pub fn with_output(what: &str, output: &str) -> String {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let child = self.child.get_mut().expect("no panic under the lock");
-        #[cfg(unix)]
-        group::stop(child, self.watchdog.take(), || self.stderr_reader.is_finished());
-        #[cfg(windows)]
-        drop(Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output());
-        let _ = child.kill();
-        let _ = child.wait();
-    }
-}
-
-#[cfg(unix)]
-mod group {
-    use std::os::unix::process::CommandExt;
-
-    use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-
-    use super::*;
-
-    /// How long a target may take to end by itself after SIGTERM.
-    const GRACE: Duration = Duration::from_secs(2);
-    /// The grace once the group seems to hold only zombies, which a container's init may never reap.
-    const LAST_GRACE: Duration = Duration::from_millis(200);
-
-    /// Stops the group if wirefault itself is killed: its end of the pipe closes, and `read` returns.
-    pub(super) fn watchdog(leader: &Child) -> Option<Child> {
-        let script = r#"read -r _; kill -TERM "-$1" && sleep 2 && kill -KILL "-$1""#;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", script, "wirefault-watchdog", &leader.id().to_string()]).process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
-    }
-
-    /// `is_silent` tells whether every process has closed the stderr that we gave the leader.
-    pub(super) fn stop(leader: &mut Child, watchdog: Option<Child>, is_silent: impl Fn() -> bool) {
-        let group = Pid::from_child(leader);
-        let _ = kill_process_group(group, Signal::TERM);
-        let mut deadline = Instant::now() + GRACE;
-        // Not `deadline::poll`: the grace period holds after Ctrl-C too.
-        while let Ok(status) = leader.try_wait()
-            && test_kill_process_group(group).is_ok()
-        {
-            if status.is_some() && is_silent() {
-                deadline = deadline.min(Instant::now() + LAST_GRACE);
-            }
-            if Instant::now() > deadline {
-                let _ = kill_process_group(group, Signal::KILL);
-                break;
-            }
-            thread::sleep(Duration::from_millis(2));
-        }
-        if let Some(mut watchdog) = watchdog {
-            let _ = watchdog.kill();
-            let _ = watchdog.wait();
-        }
+        let group = self.group.get_mut().expect("no panic under the lock");
+        group.stop(|| self.stderr_reader.is_finished());
     }
 }

@@ -2,8 +2,14 @@
 
 use serde_json::Value;
 
-use crate::settings::{Ready, Settings, is_pem_text};
+use crate::settings::{Ready, Settings};
 use crate::support::user_files;
+
+/// .NET and PowerShell start their output with a byte-order mark. This is for the lines of our own
+/// protocols, never for bytes under test.
+pub fn without_bom(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
 
 /// `None` if `line` is only a log. `schemes` are those of a ready line's `url`; with none, it has a `socket`.
 pub fn read_ready_line(
@@ -11,7 +17,7 @@ pub fn read_ready_line(
     schemes: &[&str],
     settings: &Settings,
 ) -> Option<Result<Ready, String>> {
-    let line: Value = serde_json::from_slice(line).ok()?;
+    let line: Value = serde_json::from_slice(without_bom(line)).ok()?;
     let scheme = line["url"].as_str().and_then(|url| Some(url.split_once("://")?.0));
     let has_address = match schemes {
         [] => line["socket"].is_string(),
@@ -23,9 +29,7 @@ pub fn read_ready_line(
         })?;
         ready.add_secrets_to(&settings.secrets);
         if let Some(folder) = &settings.command_folder {
-            let paths = [&mut ready.socket, &mut ready.ca, &mut ready.cert, &mut ready.key];
-            let paths = paths.into_iter().flatten().filter(|path| !is_pem_text(path));
-            paths.for_each(|path| *path = folder.join(&path));
+            ready.resolve_paths(folder);
         }
         Ok(ready)
     })

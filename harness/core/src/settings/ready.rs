@@ -105,6 +105,13 @@ impl Ready {
         }
     }
 
+    /// Lets its relative paths start from `folder`.
+    pub(crate) fn resolve_paths(&mut self, folder: &Path) {
+        let paths = [&mut self.socket, &mut self.ca, &mut self.cert, &mut self.key];
+        let paths = paths.into_iter().flatten().filter(|path| !is_pem_text(path));
+        paths.for_each(|path| *path = folder.join(&path));
+    }
+
     /// Without the TLS files, which may not exist before the target has started.
     #[doc(hidden)]
     pub fn without_tls_files(self) -> Self {

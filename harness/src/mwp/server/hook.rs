@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wirefault_core::analysis::Secret;
+use wirefault_core::launch::without_bom;
 use wirefault_core::settings::{Ready, Settings};
 
 use super::target::Server;
@@ -134,7 +135,7 @@ impl Hook {
 
     pub fn call(&self, request: &str) -> Result<Value, String> {
         let (status, body) = self.post(request, Some(self.token.expose()))?;
-        let reply = serde_json::from_slice::<Value>(&body)
+        let reply = serde_json::from_slice::<Value>(without_bom(&body))
             .ok()
             .filter(|reply| status == 200 && reply["ok"] == true);
         reply.ok_or_else(|| {
