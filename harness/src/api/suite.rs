@@ -110,6 +110,11 @@ impl Suite {
         self.set(|settings| settings.url = Some(url.into()))
     }
 
+    /// Tests a running target whose ready line is in this file.
+    pub fn ready_file(self, path: impl Into<PathBuf>) -> Self {
+        self.set(|settings| settings.ready_file = Some(path.into()))
+    }
+
     /// Takes the target and any other setting from a `wirefault.toml`.
     pub fn config(self, path: impl Into<PathBuf>) -> Self {
         Self { config: Some(path.into()), ..self }

@@ -66,14 +66,19 @@ fn why_it_is_down(what: &str, settings: &Settings) -> &'static str {
     let says = |words| what.lines().next().is_some_and(|line| line.contains(words));
     if says("`setup`") {
         "the `setup` command failed. Run it by hand in the folder of the configuration file."
+    } else if says("peer certificate") {
+        "the target listens, but wirefault does not trust its certificate for this address. Give \
+         the certificate, or its issuer's, with --ca."
+    } else if says("CertificateRequired") {
+        "the target wants a client certificate. Give one with --cert and --key."
+    } else if says("ready line is wrong") {
+        "a member of the ready line has the wrong name or type."
     } else if settings.command.is_empty() {
         "nothing that speaks this protocol listens there. Check the address and its scheme, and \
          that the target is running; --startup-timeout waits for a slow one."
     } else if says("os error") {
         "the command cannot be run. Check its spelling and that it is executable; a command in a \
          configuration file runs in that file's folder."
-    } else if says("ready line is wrong") {
-        "a member of the ready line has the wrong name or type."
     } else if says("no ready line within") {
         "the target must print one JSON line with its address on stdout, and flush it. If it is \
          only slow, raise --startup-timeout; if it cannot print one, give its address in the settings."

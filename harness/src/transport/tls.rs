@@ -12,6 +12,8 @@ use wirefault_core::Error;
 use wirefault_core::settings::{Ready, is_pem_text};
 use wirefault_core::support::user_files;
 
+const HOW_TO_TRUST: &str = "give the server's certificate, or its issuer's, with --ca";
+
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but keeps a user's test build light"
@@ -29,8 +31,9 @@ pub(crate) fn client_config(
     let trusted = target.ca.as_deref().map(|ca| read_pem(ca, "ca", "certificate"));
     let given = trusted.transpose()?.unwrap_or_default();
     let unusable = |error: rustls::Error| Error::new(format!("cannot set up TLS: {error}"));
-    let by_chain =
-        Verifier::new_with_extra_roots(given.clone(), Arc::clone(&provider)).map_err(unusable)?;
+    // It fails on a machine without any trusted root, as a slim container is.
+    let by_chain = Verifier::new_with_extra_roots(given.clone(), Arc::clone(&provider))
+        .map_err(|error| Error::new(format!("{}; {HOW_TO_TRUST}", unusable(error))))?;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_protocol_versions(versions)
         .map_err(unusable)?
@@ -63,6 +66,18 @@ fn read_pem<Item: PemObject>(given: &Path, setting: &str, what: &str) -> Result<
         .ok_or_else(|| Error::in_file(source, format!("holds no PEM {what}")).about(given))
 }
 
+/// An expired certificate, or one for another name, has a message that says enough.
+fn with_advice(error: rustls::Error) -> rustls::Error {
+    use rustls::CertificateError::{BadSignature, Other, UnknownIssuer};
+    match error {
+        rustls::Error::InvalidCertificate(cause @ (UnknownIssuer | BadSignature | Other(_))) => {
+            let advice = format!("untrusted peer certificate ({cause}); {HOW_TO_TRUST}");
+            rustls::OtherError(Arc::new(std::io::Error::other(advice))).into()
+        }
+        other => other,
+    }
+}
+
 /// Accepts the very certificate that the user gave. `openssl req -x509` marks a self-signed
 /// certificate as a CA, and chain building refuses a CA as the server's own certificate.
 #[derive(Debug)]
@@ -83,7 +98,7 @@ impl ServerCertVerifier for GivenOrChained {
         if self.given.iter().any(|given| given == own) {
             return Ok(ServerCertVerified::assertion());
         }
-        self.by_chain.verify_server_cert(own, intermediates, name, ocsp, now)
+        self.by_chain.verify_server_cert(own, intermediates, name, ocsp, now).map_err(with_advice)
     }
 
     fn verify_tls12_signature(

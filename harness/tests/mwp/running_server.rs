@@ -174,9 +174,38 @@ fn a_client_certificate_comes_from_one_file_or_two() {
 #[test]
 fn a_certificate_is_trusted_only_when_given() {
     let server = Running::start(&["--tls"]);
-    server.test(&["--filter", "mwp/tls/*"]).assert_exit(3).assert_says("certificate");
+    let url = server.ready["url"].as_str().unwrap();
+    // An adapter is reached by another client, which fails before it could see that this is none.
+    for (suite, url) in [("mwp", url), ("jcs", &url.replace("wss:", "https:"))] {
+        run(&["run", suite, "--url", url]).assert_exit(3).assert_says("with --ca");
+        let doctor = run(&["doctor", suite, "--url", url]);
+        doctor.assert_exit(3).assert_says("Likely cause: the target listens, but");
+    }
     std::fs::write(server.file("ca.pem"), server.ready["ca"].as_str().unwrap()).unwrap();
     server.test(&["--filter", "mwp/tls/*", "--ca", &server.file("ca.pem")]).assert_exit(0);
+}
+
+#[test]
+fn a_ready_file_says_all_that_the_ready_line_did() {
+    let server = Running::start(&["--tls"]);
+    let [ready, world, config] =
+        ["ready.json", "world.private.json", "wirefault.toml"].map(|name| server.file(name));
+    std::fs::write(&ready, server.ready.to_string()).unwrap();
+    std::fs::write(&config, "ready = 'ready.json'\nworld = 'world.private.json'").unwrap();
+    // These need its `ca` and its `control`.
+    let filter = "mwp/{tls/*,audit/access}";
+    for target in [&["--ready", &ready, "--world", &world][..], &["--config", &config]] {
+        let run = run(&[&["run", "mwp", "--filter", filter], target].concat());
+        assert_eq!(run.assert_exit(0).with_verdict("pass").len(), 2, "{}", run.output);
+        assert_eq!(run.report["implementation"], server.ready["implementation"]);
+    }
+    let suite = wirefault::Suite::mwp().config(&config).ready_file(&ready).out(server.file("out"));
+    assert_eq!(suite.filter(filter).run().unwrap().exit_code(), 0);
+    run(&["doctor", "mwp", "--ready", &ready, "--world", &world])
+        .assert_exit(0)
+        .assert_says("wirefault run mwp --ready");
+    std::fs::remove_file(&ready).unwrap();
+    run(&["run", "mwp", "--config", &config]).assert_exit(2).assert_says("line 1: ");
 }
 
 #[cfg(unix)]

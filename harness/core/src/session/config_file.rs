@@ -12,7 +12,7 @@ use crate::settings::{HeaderSource, Origins, Ready, Settings, is_pem_text};
 use crate::support::{Error, user_files};
 
 /// Those of every suite. A test holds them equal to the published schema's.
-pub const COMMON_KEYS: &str = "allow baseline ca cases cert command control disposable duration filter format headers implementation jobs key out require revision seed setup socket startup_timeout strict suite teardown timeout url vectors";
+pub const COMMON_KEYS: &str = "allow baseline ca cases cert command control disposable duration filter format headers implementation jobs key out ready require revision seed setup socket startup_timeout strict suite teardown timeout url vectors";
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -105,12 +105,15 @@ pub fn read_config(catalog: &Catalog, path: &Path, suite: Option<&str>) -> Resul
 }
 
 fn resolve_paths(settings: &mut Settings, folder: &Path) {
-    let Settings { paths, socket, ca, cert, key, out, baseline, vectors, headers, .. } = settings;
+    let Settings {
+        paths, socket, ready_file, ca, cert, key, out, baseline, vectors, headers, ..
+    } = settings;
     let header_files = headers.values_mut().filter_map(|source| match source {
         HeaderSource::File { file } => Some(file),
         _ => None,
     });
-    let single = [socket, out, baseline].into_iter().flatten().chain(paths.values_mut());
+    let single =
+        [socket, ready_file, out, baseline].into_iter().flatten().chain(paths.values_mut());
     let pem_files = [ca, cert, key].into_iter().flatten().filter(|pem| !is_pem_text(pem));
     single
         .chain(pem_files)

@@ -3,6 +3,7 @@
 mod builder;
 mod config_file;
 mod own_suite;
+mod ready_file;
 mod trials;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +23,8 @@ use crate::settings::Settings;
 use crate::support::text::{count, plain, warn};
 use crate::support::{Error, user_files};
 
-pub const NO_TARGET: &str = "no target: give a command after `--`, or --url, --socket or --config";
+pub const NO_TARGET: &str =
+    "no target: give a command after `--`, or --url, --socket, --ready or --config";
 
 /// What a configuration says about where its report goes. A run removes the old report before it
 /// can be refused, so this is read even from a file with mistakes.
@@ -65,6 +67,7 @@ impl Session {
         out: PathBuf,
     ) -> Result<Self, Error> {
         settings.validate()?;
+        let settings = ready_file::over_ready_file(settings)?;
         settings.ready().add_secrets_to(&settings.secrets);
         let locate = |error| settings.explain(error);
         if suite.uses("headers") {

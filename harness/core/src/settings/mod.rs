@@ -42,6 +42,13 @@ pub struct Settings {
     /// A running server's Unix socket
     #[cfg_attr(feature = "clap", arg(long, value_name = "PATH", help_heading = "Target"))]
     pub socket: Option<PathBuf>,
+    /// A file that holds a running target's ready line
+    #[cfg_attr(
+        feature = "clap",
+        arg(long = "ready", value_name = "FILE", help_heading = "Target")
+    )]
+    #[serde(rename = "ready")]
+    pub ready_file: Option<PathBuf>,
     /// A PEM certificate to trust
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE", help_heading = "Target"))]
     pub ca: Option<PathBuf>,
@@ -161,8 +168,8 @@ impl Settings {
                 $(if self.$list.is_empty() { self.$list = lower.$list; })*
             };
         }
-        fill!(suite, url, socket, ca, cert, key, startup_timeout, out, seed, cases, duration, timeout, jobs,
-            revision, baseline, write_baseline, setup, teardown, config_folder; filter, command, headers);
+        fill!(suite, url, socket, ready_file, ca, cert, key, startup_timeout, out, seed, cases, duration, timeout,
+            jobs, revision, baseline, write_baseline, setup, teardown, config_folder; filter, command, headers);
         self.paths = lower.paths.into_iter().chain(self.paths).collect();
         self.require.extend(lower.require);
         self.allow.extend(lower.allow);
@@ -173,15 +180,15 @@ impl Settings {
         self
     }
 
-    fn target(&self) -> (&[String], &Option<String>, &Option<PathBuf>) {
-        (&self.command, &self.url, &self.socket)
+    fn target(&self) -> (&[String], &Option<String>, [&Option<PathBuf>; 2]) {
+        (&self.command, &self.url, [&self.socket, &self.ready_file])
     }
 
     /// Drops the target with what is said of it alone. False if there was none.
     pub fn forget_target(&mut self) -> bool {
         let had_one = self.names_a_target();
         if had_one {
-            (self.command, self.url, self.socket) = Default::default();
+            (self.command, self.url, self.socket, self.ready_file) = Default::default();
             self.declared.control = None;
             let is_address =
                 |text: &str| text.starts_with("http://") || text.starts_with("https://");
@@ -194,11 +201,12 @@ impl Settings {
 
     /// The words with which a command line reaches the same target, beside this `config`.
     pub fn words(&self, config: &Option<PathBuf>, secrets: &Secrets) -> String {
-        let Self { url, socket, ca, cert, key, allow, command, .. } = self;
+        let Self { url, socket, ready_file, ca, cert, key, allow, command, .. } = self;
         // PEM text is left out where it may hold a private key.
         let paths = [
             ("--config", config),
             ("--socket", socket),
+            ("--ready", ready_file),
             ("--ca", ca),
             ("--cert", &cert.clone().filter(|cert| !is_pem_text(cert))),
             ("--key", &key.clone().filter(|key| !is_pem_text(key))),
@@ -219,7 +227,7 @@ impl Settings {
     }
 
     pub fn names_a_target(&self) -> bool {
-        !self.command.is_empty() || self.url.is_some() || self.socket.is_some()
+        self.target() != Self::default().target()
     }
 
     /// Whether the target may not be up yet when it is first asked.

@@ -18,11 +18,12 @@ pub struct Origins(BTreeMap<PathBuf, (PathBuf, usize)>);
 impl Origins {
     /// `table` is `text` parsed, and `settings` are those that it holds, with their paths resolved.
     pub(crate) fn of(settings: &Settings, path: &Path, text: &str, table: &DeTable) -> Self {
-        let Settings { url, socket, ca, cert, key, out, baseline, .. } = settings;
+        let Settings { url, socket, ready_file, ca, cert, key, out, baseline, .. } = settings;
         let addresses = [("url", url), ("control", &settings.declared.control)]
             .map(|(key, address)| (key, address.as_ref().map(OsStr::new)));
         let paths = [
             ("socket", socket),
+            ("ready", ready_file),
             ("ca", ca),
             ("cert", cert),
             ("key", key),

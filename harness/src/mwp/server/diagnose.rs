@@ -22,7 +22,7 @@ pub(super) fn steps(server: &Server) -> Vec<Step> {
         step(
             "connect",
             connected,
-            "The URL's port or path is wrong, the server is not listening yet, or its certificate needs `ca`.",
+            "The URL's port or path is wrong, the server is not listening yet, or its certificate needs --ca (`ca` in the ready line).",
         )?;
         let world =
             server.has_world.then(|| "the server has one".into()).ok_or("there is no world".into());
