@@ -10,7 +10,11 @@ const SECRET: &str = "a-secret-of-the-deployment";
 fn check(protocol: &str, log: impl AsRef<[u8]>, options: &[&str]) -> Run {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("lög"), log).unwrap();
-    std::fs::write(folder.path().join("secrets"), format!("\u{feff}{SECRET}\r\n")).unwrap();
+    std::fs::write(
+        folder.path().join("secrets"),
+        format!("\u{feff}# ours\r\nexport KEY=\"{SECRET}\"\r\n"),
+    )
+    .unwrap();
     run_in(
         folder,
         wirefault().args(["check-log", protocol, "lög", "--secrets", "secrets"]).args(options),
@@ -114,7 +118,7 @@ fn a_bad_mwp_error_is_named_with_its_line() {
 #[test]
 fn a_file_of_secrets_that_could_find_nothing_is_refused() {
     for (secrets, says) in [
-        ("\n", "holds no secret"),
+        ("\n# a comment, and nothing else", "holds no secret"),
         ("the-first-secret\rthe-second\r", "line 1: a bare CR"),
         ("\nshort", "line 2"),
     ] {

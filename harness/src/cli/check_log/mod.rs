@@ -1,16 +1,16 @@
 //! `wirefault check-log`.
 
 mod mwp;
+mod secrets_file;
 #[cfg(unix)]
 mod tenon;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use wirefault_core::analysis::SHORTEST_SECRET;
 use wirefault_core::json::Json;
 use wirefault_core::support::text::{count, plain};
 use wirefault_core::support::user_files;
-use wirefault_core::{Error, Exchange, Finding, Outcome, RunWideFindings, Secrets, Verdict};
+use wirefault_core::{Error, Exchange, Finding, Outcome, RunWideFindings, Verdict};
 
 use super::output::say;
 
@@ -24,7 +24,7 @@ pub(super) struct Args {
     protocol: Protocol,
     /// One JSON object a line: errors, or the frames, replies or results that hold them
     file: PathBuf,
-    /// Values that no error may hold, one a line
+    /// Values that no error may hold, one a line: bare, or as in NAME=value
     #[arg(long, value_name = "FILE")]
     secrets: Option<PathBuf>,
     /// A dev.tenon.core code that your app declares and this wirefault does not know
@@ -43,7 +43,7 @@ enum Protocol {
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let secrets = args.secrets.as_deref().map(read_secrets).transpose()?.unwrap_or_default();
+    let secrets = args.secrets.as_deref().map(secrets_file::read).transpose()?.unwrap_or_default();
     let mut mwp = mwp::Grader::default();
     let (mut errors, mut others) = (0, 0);
     let seen = RunWideFindings::default();
@@ -100,29 +100,4 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
 
 fn broken(what: String) -> Finding {
     Finding::named(what, "")
-}
-
-fn read_secrets(path: &Path) -> Result<Secrets, Error> {
-    let secrets = Secrets::default();
-    let text = user_files::read_text(path)?;
-    if text.trim().is_empty() {
-        return Err(Error::in_file(path, "holds no secret, so nothing would be searched for"));
-    }
-    for (secret, number) in
-        text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty())
-    {
-        if secret.contains('\r') {
-            return Err(Error::in_file(
-                path,
-                format!("line {number}: a bare CR; end lines with LF or CRLF"),
-            ));
-        } else if secret.len() < SHORTEST_SECRET {
-            return Err(Error::in_file(
-                path,
-                format!("line {number}: a secret needs {SHORTEST_SECRET} bytes or more"),
-            ));
-        }
-        secrets.add("one of the secrets", secret);
-    }
-    Ok(secrets)
 }
