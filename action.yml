@@ -48,15 +48,15 @@ runs:
       id: run
       shell: bash
       env:
-        SUITE: ${{ inputs.suite }}
-        COMMAND: ${{ inputs.command }}
-        CONFIG: ${{ inputs.config }}
-        ARGS: ${{ inputs.args }}
-        OUT: ${{ inputs.out }}
+        WIREFAULT_ACTION_SUITE: ${{ inputs.suite }}
+        WIREFAULT_ACTION_COMMAND: ${{ inputs.command }}
+        WIREFAULT_ACTION_CONFIG: ${{ inputs.config }}
+        WIREFAULT_ACTION_ARGS: ${{ inputs.args }}
+        WIREFAULT_ACTION_OUT: ${{ inputs.out }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/run.sh"
     - name: Upload the report and badge
       if: always() && inputs.artifact != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ inputs.out }}

@@ -18,7 +18,7 @@ jobs:
         runner: [ubuntu-24.04, macos-15, windows-2022]
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - id: wirefault

@@ -13,11 +13,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Fetch the official MWP 0.1 release
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           repository: MissionWeaveProtocol/missionweaveprotocol
           ref: f7e70a72c76bbeb5014c186cd820aac2112f0dde
