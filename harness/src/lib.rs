@@ -11,6 +11,9 @@
 //! [`Suite`] has the other targets and the settings. To write a suite for another protocol, use the
 //! `wirefault-core` crate.
 
+// These macros panic once the reader has gone, which would cost a run its report.
+#![cfg_attr(not(test), warn(clippy::print_stdout, clippy::print_stderr))]
+
 // Each group of modules uses only the groups above it, and no suite uses another.
 mod common;
 

@@ -27,6 +27,9 @@
 //! Only what these pages show is the public API. The hidden items serve wirefault's own suites, and
 //! change without notice.
 
+// These macros panic once the reader has gone, which would cost a run its report.
+#![cfg_attr(not(test), warn(clippy::print_stdout, clippy::print_stderr))]
+
 // Each module uses only those above it in this list.
 #[doc(hidden)]
 pub mod support;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use wirefault_core::Error;
+use wirefault_core::report::remove_formats;
 use wirefault_core::runner::Selection;
 use wirefault_core::settings::Settings;
 use wirefault_core::support::interrupt;
+use wirefault_core::{Error, Outcome};
 
 use super::output::say;
 use super::run::{DEFAULT_OUT, run_and_print, session};
@@ -22,8 +23,14 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     let wirefault = std::env::current_exe()
         .map_err(|error| Error::new(format!("cannot find this program: {error}")))?;
     let out = args.out.unwrap_or_else(|| [DEFAULT_OUT, "demo"].iter().collect());
+    // An early end must leave no old badge of the suites that were still to come.
+    catalog().0.iter().try_for_each(|suite| remove_formats(&out.join(&suite.name), &[]))?;
     let mut exit_codes = Vec::new();
-    for suite in catalog().0.iter().take_while(|_| !interrupt::requested()) {
+    for suite in &catalog().0 {
+        if interrupt::requested() {
+            exit_codes.push(Outcome::Incomplete.exit_code());
+            break;
+        }
         let target = format!("-- wirefault serve {}", suite.name);
         say(&format!("$ wirefault run {} {target}\n", suite.name));
         let command = vec![wirefault.display().to_string(), "serve".into(), suite.name.clone()];

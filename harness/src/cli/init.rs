@@ -51,7 +51,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
 
     let folder = args.folder.unwrap_or_default();
     let files = [(folder.join(DEFAULT_CONFIG), config), (folder.join(script), skeleton)];
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+    if let Some((path, _)) = files.iter().find(|(path, _)| user_files::is_taken(path)) {
         return Err(Error::in_file(path, "already exists; name another folder after the suite"));
     }
     for (path, text) in &files {

@@ -8,6 +8,7 @@ mod init;
 mod list;
 mod live;
 mod output;
+mod refused;
 mod release;
 mod report;
 mod run;
@@ -19,6 +20,7 @@ mod world;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use wirefault_core::Error;
 use wirefault_core::support::text::complain;
 
 const BAD_USAGE: u8 = 2;
@@ -74,7 +76,26 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = Cli::try_parse().map_or_else(answer_for_clap, |cli| dispatch(cli.command));
+    let code = outcome.inspect_err(complain).unwrap_or(BAD_USAGE);
+    // Lost output spoils a success. Any other code says more.
+    let is_lost = output::failure().map(complain).is_some();
+    ExitCode::from(if is_lost && code == 0 { BAD_USAGE } else { code })
+}
+
+/// Prints the help, the version, or what is wrong with the command line.
+fn answer_for_clap(answer: clap::Error) -> Result<u8, Error> {
+    let printed = answer.print();
+    if answer.use_stderr() {
+        refused::remove_old_report(&Vec::from_iter(std::env::args_os().skip(1)))?;
+        return Ok(BAD_USAGE);
+    }
+    output::keep_failure(printed);
+    Ok(0)
+}
+
+fn dispatch(command: Command) -> Result<u8, Error> {
+    match command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
         Command::Replay(args) => run::replay(args),
@@ -90,9 +111,5 @@ pub fn main() -> ExitCode {
         Command::Vectors(args) => vectors::run(args),
         Command::Release(args) => release::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
-        complain(&error);
-        BAD_USAGE
-    }))
+    }
 }

@@ -28,6 +28,9 @@ enum Command {
         /// The site or mirror to download from
         #[arg(long, value_name = "URL", default_value = SITE)]
         from: String,
+        /// Replace files that differ from the release's
+        #[arg(long)]
+        force: bool,
     },
     /// Check a copy against the release's digests
     Verify {
@@ -38,7 +41,7 @@ enum Command {
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let folder = match args.command {
-        Command::Fetch { dir, from } => fetch(&dir, &from).map(|()| dir)?,
+        Command::Fetch { dir, from, force } => fetch(&dir, &from, force).map(|()| dir)?,
         Command::Verify { dir } => dir,
     };
     let count = Release::load(&folder)?.files.len();
@@ -48,7 +51,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
 }
 
 /// Nothing is written until everything is verified, and nothing is downloaded twice.
-fn fetch(folder: &Path, url: &str) -> Result<(), Error> {
+fn fetch(folder: &Path, url: &str, is_forced: bool) -> Result<(), Error> {
     let site = Endpoint::of_site(url, TIMEOUT_PER_FILE)?;
     if Release::load(folder).is_ok() {
         return Ok(());
@@ -60,5 +63,6 @@ fn fetch(folder: &Path, url: &str) -> Result<(), Error> {
     };
     let release = Release::gather(download)
         .map_err(|(path, problem)| Error::new(format!("could not fetch {path}: {problem}")))?;
-    release.files.iter().try_for_each(|(path, bytes)| user_files::write(&folder.join(path), bytes))
+    let files = release.files.iter().map(|(path, bytes)| (folder.join(path), &bytes[..]));
+    user_files::write_all(&Vec::from_iter(files), is_forced)
 }

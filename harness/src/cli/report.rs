@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use wirefault_core::report::matrix::Matrix;
+use wirefault_core::report::baseline::Baseline;
 use wirefault_core::report::terminal::{self, ReplayHint};
-use wirefault_core::report::{self, badge, junit, markdown};
-use wirefault_core::support::text::plain;
-use wirefault_core::support::user_files;
+use wirefault_core::report::{self, badge, junit, markdown, matrix};
+use wirefault_core::support::text::{complain, plain};
 use wirefault_core::{Error, Report};
 
 use super::output::say;
@@ -23,6 +22,9 @@ pub(super) struct Args {
     /// Write every format to this folder instead of printing one
     #[arg(long, value_name = "DIR", conflicts_with = "format")]
     out: Option<PathBuf>,
+    /// Show these failures as known, in place of those of the run's baseline
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -37,43 +39,56 @@ enum Format {
     Badge,
     /// The badge as shields.io endpoint JSON
     Shields,
+    /// Only what is the same from run to run, to commit and compare
+    Snapshot,
 }
 
-const MATRIX_FILES: &[(&str, Format)] = &[
-    ("matrix.md", Format::Markdown),
-    #[cfg(feature = "html")]
-    ("matrix.html", Format::Html),
-];
-
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let reports: Vec<_> = args.reports.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
-    match (&reports[..], &args.out) {
-        ([report], None) => say(&one(report, &args.reports[0], args.format)),
-        ([report], Some(out)) => report::write_formats(report, out)?,
-        (_, None) => say(&several(&reports, args.format)?),
-        (_, Some(out)) => {
-            for (name, format) in MATRIX_FILES {
-                user_files::write(&out.join(name), several(&reports, *format)?)?;
-            }
+    let rendered = render(&args);
+    // What an earlier command wrote there would pass for this one's.
+    let removed = match (&rendered, &args.out) {
+        (Err(_), Some(out)) if args.reports.len() == 1 => {
+            report::remove_formats(out, &args.reports)
         }
+        (Err(_), Some(out)) => report::remove_comparison(out),
+        _ => Ok(()),
+    };
+    removed.unwrap_or_else(|error| complain(&error));
+    rendered.map(|()| 0)
+}
+
+fn render(args: &Args) -> Result<(), Error> {
+    let read = |path: &PathBuf| read(path, args.baseline.as_deref());
+    let reports: Vec<_> = args.reports.iter().map(read).collect::<Result<_, _>>()?;
+    match (&reports[..], &args.out) {
+        ([report], None) => say(&one(report, &args.reports[0], args.format)?),
+        ([report], Some(out)) => {
+            report::remove_formats(out, &args.reports)?;
+            report::write_formats(report, out)?;
+        }
+        (_, None) => say(&several(&reports, args.format)?),
+        (_, Some(out)) => report::write_comparison(&reports, out)?,
     }
     if let Some(out) = &args.out {
         say(&format!("wrote {}\n", plain(&out.to_string_lossy())));
     }
-    Ok(0)
+    Ok(())
 }
 
 /// A report that bears the name of a built-in suite must have been made with its checks.
-pub(super) fn read(path: &Path) -> Result<Report, Error> {
+pub(super) fn read(path: &Path, baseline: Option<&Path>) -> Result<Report, Error> {
     let mut report = Report::read(path)?;
     if let Ok(suite) = catalog().named(&report.suite) {
         report.hold_to(suite);
     }
+    if let Some(baseline) = baseline {
+        Baseline::apply_file(baseline, &mut report)?;
+    }
     Ok(report)
 }
 
-fn one(report: &Report, path: &Path, format: Format) -> String {
-    match format {
+fn one(report: &Report, path: &Path, format: Format) -> Result<String, Error> {
+    Ok(match format {
         Format::Text => {
             let out = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
             terminal::render(report, &ReplayHint { out, target: "" })
@@ -84,17 +99,17 @@ fn one(report: &Report, path: &Path, format: Format) -> String {
         Format::Junit => junit::render(report),
         Format::Badge => badge::svg(report),
         Format::Shields => badge::endpoint(report),
-    }
+        Format::Snapshot => report.try_snapshot()?,
+    })
 }
 
 fn several(reports: &[Report], format: Format) -> Result<String, Error> {
-    let matrices = Matrix::of(reports);
     Ok(match format {
-        Format::Text => matrices.iter().map(Matrix::text).collect::<Vec<_>>().join("\n"),
-        Format::Markdown => matrices.iter().map(Matrix::markdown).collect::<Vec<_>>().join("\n"),
+        Format::Text => matrix::text(reports),
+        Format::Markdown => matrix::markdown(reports),
         #[cfg(feature = "html")]
         Format::Html => report::html::render_comparison(reports),
-        Format::Junit | Format::Badge | Format::Shields => {
+        Format::Junit | Format::Badge | Format::Shields | Format::Snapshot => {
             return Err(Error::new(
                 "a comparison comes as text, markdown or html; give one report",
             ));

@@ -8,7 +8,8 @@ use wirefault_core::report::terminal::{self, ReplayHint};
 use wirefault_core::runner::{Definition, Selection, vectors};
 use wirefault_core::session::{Destination, NO_TARGET, Session, read_config};
 use wirefault_core::settings::Settings;
-use wirefault_core::support::interrupt;
+use wirefault_core::support::text::complain;
+use wirefault_core::support::{interrupt, user_files};
 use wirefault_core::{Error, Report};
 
 use super::live::Live;
@@ -85,14 +86,32 @@ impl TargetArgs {
     }
 }
 
-pub(super) fn run(args: RunArgs) -> Result<u8, Error> {
-    let in_config = || Destination::in_config(&args.target.config()?).out;
-    let out = args.target.flags.out.clone().or_else(Settings::out_from_environment);
-    let out = out.or_else(in_config).unwrap_or(DEFAULT_OUT.into());
-    report::remove_formats(&out)?;
-    let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
-    let session = session(suite, settings, Selection::All, out)?;
-    Ok(run_and_print(&session, &args.target.words(&session))?.exit_code())
+pub(super) fn run(RunArgs { suite, target }: RunArgs) -> Result<u8, Error> {
+    let destination =
+        destination(target.flags.out.clone(), target.config.clone(), target.flags.names_a_target());
+    let accepted = target.resolve(suite.as_deref()).and_then(|(suite, settings)| {
+        let out = settings.out.clone().unwrap_or(DEFAULT_OUT.into());
+        session(suite, settings, Selection::All, out)
+    });
+    let session = accepted.inspect_err(|_| {
+        report::remove_formats(&destination.of_refused_run(), &[])
+            .unwrap_or_else(|error| complain(&error));
+    })?;
+    destination.record();
+    Ok(run_and_print(&session, &target.words(&session))?.exit_code())
+}
+
+/// `out` and `config` are the flags. The default configuration counts even if it has gone missing.
+pub(super) fn destination(
+    out: Option<PathBuf>,
+    config: Option<PathBuf>,
+    names_a_target: bool,
+) -> Destination {
+    Destination {
+        named: out.or_else(Settings::out_from_environment),
+        config: config.or((!names_a_target).then(|| DEFAULT_CONFIG.into())),
+        default: DEFAULT_OUT.into(),
+    }
 }
 
 pub(super) fn replay(args: ReplayArgs) -> Result<u8, Error> {
@@ -100,15 +119,12 @@ pub(super) fn replay(args: ReplayArgs) -> Result<u8, Error> {
     let (_, settings) = args.target.resolve(Some(&suite.name))?;
     // A replay must not replace the report and the failures that it came from.
     let beside_the_run = settings.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)).join("replay");
-    let holds_the_file = |out: &PathBuf| {
-        args.file.canonicalize().is_ok_and(|file| {
-            out.join("failures").canonicalize().is_ok_and(|failures| file.starts_with(failures))
-        })
-    };
+    let holds_the_file = |out: &PathBuf| user_files::is_among(&args.file, &[out.join("failures")]);
     let out =
         args.target.flags.out.clone().filter(|out| !holds_the_file(out)).unwrap_or(beside_the_run);
     let settings = Settings { baseline: None, write_baseline: None, ..settings };
-    let session = session(suite, settings, Selection::Replay(file), out)?;
+    let mut session = session(suite, settings, Selection::Replay(file), out)?;
+    session.inputs.push(args.file);
     Ok(run_and_print(&session, &args.target.words(&session))?.exit_code())
 }
 

@@ -32,12 +32,7 @@ pub(super) fn run(Args { command: Command::Export { dir, force } }: Args) -> Res
         .flat_map(embedded_files)
         .map(|file| (dir.join(file.path()), file.contents()))
         .collect();
-    let edited =
-        files.iter().find(|(path, contents)| std::fs::read(path).is_ok_and(|old| old != *contents));
-    if let Some((path, _)) = edited.filter(|_| !force) {
-        return Err(Error::in_file(path, "exists with other contents; --force replaces it"));
-    }
-    files.iter().try_for_each(|(path, contents)| user_files::write(path, contents))?;
+    user_files::write_all(&files, force)?;
     say(&format!("Wrote {} files to {}.\n", files.len(), dir.display()));
     Ok(0)
 }

@@ -25,10 +25,13 @@ pub(super) struct Args {
     /// Refuse a report with a warning
     #[arg(long)]
     strict: bool,
+    /// Pass a report with exactly these known failures
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
 }
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
-    let report = super::report::read(&args.report)?;
+    let report = super::report::read(&args.report, args.baseline.as_deref())?;
     let name = args.suite.as_ref().unwrap_or(&report.suite);
     let profiles: Vec<_> = match catalog().named(name) {
         Ok(suite) => suite.checks.iter().map(|check| check.profile.as_str()).collect(),
@@ -44,6 +47,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
         profiles: args.require,
         revision: args.revision,
         strict: args.strict,
+        has_baseline: args.baseline.is_some(),
     };
     let (result, text) = gate::verify(&report, &demands);
     say(&text);

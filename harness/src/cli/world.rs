@@ -21,7 +21,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let (public, private) = (args.out.join("world.json"), args.out.join("world.private.json"));
     if let Some(existing) =
-        [&private, &public].into_iter().find(|path| path.exists() && !args.force)
+        [&private, &public].into_iter().find(|path| user_files::is_taken(path) && !args.force)
     {
         return Err(Error::in_file(
             existing,

@@ -69,6 +69,10 @@ fn other_damage(release: &Path) {
 
 /// Runs `wirefault release fetch out` against a loopback mirror of `folder`.
 fn fetch_from(folder: &Path) -> Run {
+    fetch_into(TempDir::new().unwrap(), folder, &[])
+}
+
+fn fetch_into(user: TempDir, folder: &Path, options: &[&str]) -> Run {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, is_done) = (listener.local_addr().unwrap(), AtomicBool::new(false));
     let respond = |mut stream: TcpStream| {
@@ -97,10 +101,8 @@ fn fetch_from(folder: &Path) -> Run {
             }
         });
         let arguments = ["release", "fetch", "out", "--from", &format!("http://{address}/mirror")];
-        let run = run_in(
-            TempDir::new().unwrap(),
-            wirefault().env("NO_PROXY", "127.0.0.1").args(arguments),
-        );
+        let run =
+            run_in(user, wirefault().env("NO_PROXY", "127.0.0.1").args(arguments).args(options));
         is_done.store(true, Ordering::SeqCst);
         TcpStream::connect(address).unwrap();
         run
@@ -112,6 +114,13 @@ fn fetch(release: &Path) {
     let out = run.assert_exit(0).folder.path().join("out");
     assert_eq!(paths(&out), paths(release));
     verify(&out).assert_exit(0);
+
+    let edited = out.join("cryptography/keys/registry-valid.json");
+    fs::write(&edited, "mine").unwrap();
+    let refused = fetch_into(run.folder, release, &[]);
+    refused.assert_exit(2).assert_says("--force");
+    assert_eq!(fs::read_to_string(&edited).unwrap(), "mine");
+    fetch_into(refused.folder, release, &["--force"]).assert_exit(0);
 }
 
 fn fetch_from_bad_mirror(release: &Path) {

@@ -33,6 +33,63 @@ fn known_failures_change_the_exit_code_and_nothing_else() {
 }
 
 #[test]
+fn the_gate_passes_exactly_the_failures_of_its_own_baseline_and_says_so() {
+    let user = Workspace::new();
+    user.whole_jcs(&["--write-baseline", FILE], &[ORDER]).assert_exit(1);
+    let written = user.json(FILE);
+    let known = format!("{} known failures", written["failures"].as_array().unwrap().len());
+    let verify = || user.run(&["verify", REPORT, "--baseline", FILE, "--require", "core"]);
+    let passed = verify();
+    passed.assert_exit(0).assert_says(&format!("verified with {known}"));
+    assert!(passed.output.contains("known: jcs/order/members, astral-before-private-use: "));
+
+    assert!(user.badge().ends_with("failing"));
+    user.run(&["report", REPORT, "--baseline", FILE, "--out", "target/wirefault"]).assert_exit(0);
+    assert_eq!(user.badge(), known);
+    let claim = format!("Apart from {known} in ");
+    assert!(user.text("target/wirefault/summary.md").contains(&claim));
+    assert!(user.text("target/wirefault/report.html").contains(&claim));
+    user.run(&["verify", REPORT]).assert_exit(1);
+
+    user.edit(FILE, |file| drop(file["failures"].as_array_mut().unwrap().pop()));
+    verify().assert_exit(1).assert_says("new failure");
+    user.write(FILE, &written);
+    let stale = json!({"check": "jcs/reject/data-model", "case": "a", "observed": "b"});
+    user.edit(FILE, |file| file["failures"].as_array_mut().unwrap().push(stale));
+    verify().assert_exit(1).assert_says("unexpected pass");
+    user.edit(FILE, |file| file["suite"] = json!("mwp"));
+    verify().assert_exit(2);
+
+    user.write(FILE, &written);
+    user.edit(REPORT, |report| {
+        let mut checks = report["checks"].as_array_mut().unwrap().iter_mut();
+        checks.find(|check| check["verdict"] == "fail").unwrap()["unproven"] = json!(["timed out"]);
+    });
+    verify().assert_exit(3).assert_says("unproven: jcs/");
+    user.jcs(&["--filter", "jcs/order/*"], &[ORDER]);
+    verify().assert_exit(3).assert_says("filtered");
+}
+
+#[test]
+fn an_entry_is_missed_if_the_target_stops_offering_its_check_but_not_if_the_run_does() {
+    let user = Workspace::new();
+    for (suite, other, profile, target, exit) in [
+        ("mwp-sdk", "mwp-sdk/collapse/*", "release", &[][..], 0),
+        ("mwp", "mwp/retry/unchanged", "timing", &[], 0),
+        ("mwp", "mwp/retry/unchanged", "metrics", &["--variant", "core-only"], 1),
+    ] {
+        let check = rows(&["list", suite]).into_iter().find(|row| row[2] == profile).unwrap();
+        let entry = json!({"check": check[0], "case": "a", "observed": "b"});
+        user.write(FILE, json!({"format": 1, "suite": suite, "failures": [entry]}));
+        let filters = ["run", suite, "--filter", other, "--filter", &check[0]];
+        let rest = ["--write-baseline", FILE, "--", WIREFAULT, "serve", suite];
+        let run = user.run(&[&filters[..], &KNOWN, &rest, target].concat());
+        assert_conforms(&run.assert_exit(exit).report, "report");
+        assert_eq!(user.json(FILE)["failures"][0] == entry, exit == 0);
+    }
+}
+
+#[test]
 fn any_difference_fails_the_run() {
     let user = with_baseline_of(&[ORDER]);
     user.jcs(&KNOWN, &[ORDER, "overflow-as-null"])

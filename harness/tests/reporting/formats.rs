@@ -2,10 +2,7 @@
 
 use serde_json::json;
 
-use crate::workspace::{REPORT, Workspace};
-
-const FILES: [&str; 6] =
-    ["report.json", "report.html", "junit.xml", "summary.md", "badge.svg", "badge.json"];
+use crate::workspace::{FILES, REPORT, Workspace};
 
 #[test]
 fn report_json_alone_gives_every_file_again() {
@@ -21,27 +18,18 @@ fn report_json_alone_gives_every_file_again() {
 }
 
 #[test]
-fn a_run_that_is_refused_at_its_start_leaves_no_earlier_badge() {
+fn a_stored_name_of_any_length_is_shown_short_and_kept_whole() {
     let user = Workspace::new();
-    user.jcs(&["--filter", "jcs/order/*", "--out", "earlier"], &[]).assert_exit(0);
-    user.write("filter.toml", "suite = 'jcs'\nout = 'site'\nfilter = ['nothing']");
-    user.write("syntax.toml", "out = 'site'\nsuite = jcs'");
-    for (command, out, is_kept) in [
-        ("run mwp-sdk --release missing -- ./missing", "target/wirefault", false),
-        ("run jcs --baseline missing -- ./missing", "target/wirefault", false),
-        ("run jcs --vectors missing -- ./missing", "target/wirefault", false),
-        ("run jcs --filter nothing --out site -- ./missing", "site", false),
-        ("run --config filter.toml", "site", false),
-        ("run --config syntax.toml", "site", false),
-        ("doctor --config filter.toml", "site", true),
-        ("replay missing.json -- ./missing", "target/wirefault", true),
-    ] {
-        user.run(&["report", "earlier", "--out", out]).assert_exit(0);
-        user.run(&command.split(' ').collect::<Vec<_>>()).assert_exit(2);
-        for name in FILES {
-            assert_eq!(user.path(out).join(name).exists(), is_kept, "{command}: {name}");
-        }
+    user.jcs(&[], &["code-point-order"]);
+    let long = "<".repeat(200_000);
+    user.edit(REPORT, |report| report["implementation"] = json!({"name": long, "version": long}));
+    user.run(&["report", REPORT, "--out", "site"]).assert_exit(0);
+    user.run(&["report", REPORT, REPORT, "--out", "site"]).assert_exit(0);
+    for name in FILES[1..].iter().chain(&["matrix.md", "matrix.html"]) {
+        assert!(user.text(&format!("site/{name}")).len() < long.len(), "{name}");
     }
+    assert!(user.run(&["verify", REPORT]).output.len() < long.len());
+    assert_eq!(user.json("site/report.json")["implementation"]["name"], long);
 }
 
 #[test]

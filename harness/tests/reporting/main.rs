@@ -8,6 +8,7 @@ mod baseline;
 mod first_steps;
 mod formats;
 mod leaks;
+mod old_reports;
 mod own_suite;
 #[cfg(unix)]
 mod redaction;
@@ -16,5 +17,7 @@ mod second_canonicalizer;
 mod settings;
 mod snapshots;
 mod stored_files;
+mod streams;
+mod users_own_files;
 mod verify;
 mod workspace;

@@ -3,7 +3,11 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::common::{repository, run, run_reference, suites};
+use crate::common::{Run, repository, run, run_reference, suites};
+
+fn print_snapshot(of: &Run) -> Run {
+    run(&["report", of.out().to_str().unwrap(), "--format", "snapshot"])
+}
 
 #[test]
 fn every_reference_run_matches_its_snapshot() {
@@ -15,7 +19,9 @@ fn every_reference_run_matches_its_snapshot() {
         // A snapshot depends on neither the seed nor the number of generated cases.
         let run = run_reference(&suite, &["--seed", "7", "--cases", "3"], &[]);
         run.assert_exit(0);
+        let printed = print_snapshot(&run);
         let report: wirefault::Report = serde_json::from_value(run.report).unwrap();
+        assert_eq!(printed.assert_exit(0).output, report.snapshot());
         wirefault::assert_report_snapshot!(report);
     }
 }
@@ -24,6 +30,7 @@ fn every_reference_run_matches_its_snapshot() {
 #[should_panic = "a filtered run has no snapshot"]
 fn a_filtered_run_is_never_compared() {
     let run = run_reference("jcs", &["--filter", "jcs/order/*"], &[]);
+    assert_eq!(print_snapshot(&run).exit, 2);
     serde_json::from_value::<wirefault::Report>(run.report).unwrap().snapshot();
 }
 

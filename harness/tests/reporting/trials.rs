@@ -10,10 +10,13 @@ use common::{Run, WIREFAULT, run_in};
 use libtest_mimic::{Arguments, Trial};
 use tempfile::TempDir;
 use wirefault::Suite;
+use wirefault_core::{Check, Finding, Job, Tally};
 
 /// The arguments of `wirefault serve jcs`.
 const TARGET: &str = "USER_TARGET";
 const BASELINE: &str = "USER_BASELINE";
+/// Runs a suite of one `should` rule, which is broken.
+const ONLY_WARNS: &str = "USER_ONLY_WARNS";
 const BROKEN: (&str, &str) = (TARGET, "--defect overflow-as-null");
 const CLEAN: (&str, &str) = (TARGET, "");
 const NEXTEST: (&str, &str) = ("NEXTEST", "1");
@@ -25,6 +28,11 @@ fn main() -> ExitCode {
         let suite = std::env::var(BASELINE).into_iter().fold(suite, Suite::baseline);
         return suite.main_with(|report| println!("inspected {}", report.result));
     }
+    if std::env::var_os(ONLY_WARNS).is_some() {
+        let warns = |_: &(), _: &Job| Tally::of(Some(Finding::new("case", "It is slow.", "slow")));
+        let suite = wirefault_core::Suite::new("own", "1", |_| Ok(()));
+        return suite.check(Check::should("own/be/quick", &[], "", ""), warns).main();
+    }
     macro_rules! trials {
         ($($test:ident),*) => {
             vec![$(Trial::test(stringify!($test), || { $test(); Ok(()) })),*]
@@ -32,6 +40,7 @@ fn main() -> ExitCode {
     }
     let trials = trials![
         each_check_is_a_trial,
+        a_warning_that_costs_a_required_profile_fails_its_trial,
         listing_and_an_empty_selection_start_nothing,
         a_filtered_run_keeps_away_from_the_whole_report,
         only_a_whole_run_removes_the_whole_report_and_it_warns_of_another_suites,
@@ -70,6 +79,12 @@ fn each_check_is_a_trial() {
     assert_eq!(run.report["revision"], "abc");
     user_test(&[], &[CLEAN]).assert_exit(0).assert_says("inspected pass");
     user_test(&[], &[(TARGET, "--no-such-flag")]).assert_exit(101).assert_says("never came up");
+}
+
+fn a_warning_that_costs_a_required_profile_fails_its_trial() {
+    let run = user_test(&[], &[(ONLY_WARNS, "1")]);
+    run.assert_exit(101).assert_says("The required profile core is not proven.");
+    assert_eq!(outcome(&run, "own/be/quick"), "FAILED");
 }
 
 fn listing_and_an_empty_selection_start_nothing() {

@@ -106,14 +106,17 @@ fn a_profile_of_should_rules_is_not_proven_by_a_warning() {
 }
 
 #[test]
-fn timing_is_not_proven_once_a_gap_is_found() {
+fn a_run_that_requires_timing_is_incomplete_once_a_gap_is_found() {
     let user = Workspace::new();
-    let options = ["--filter", "mwp/timing/*", "--allow", "timing", "--cases", "40"];
+    let options = ["--filter", "mwp/timing/*", "--require", "timing", "--cases", "40"];
     let target = ["--", WIREFAULT, "serve", "mwp", "--defect", "very-slow-known-key"];
     let run = user.run(&[&["run", "mwp"], &options[..], &target].concat());
     let why = "timing is not proven: it rests on `should` rules, and mwp/timing/refusals warned";
-    assert_eq!(run.assert_exit(0).assert_says(why).report["profiles"]["proven"], json!([]));
-    user.run(&["verify", REPORT, "--require", "timing"]).assert_exit(3).assert_says(why);
+    assert_eq!(run.assert_exit(3).assert_says(why).report["profiles"]["proven"], json!([]));
+    assert_eq!(user.badge(), "incomplete");
+    assert!(user.text("target/wirefault/junit.xml").contains(r#"errors="1""#));
+    assert!(user.text("target/wirefault/summary.md").contains("the required profile timing"));
+    user.run(&["verify", REPORT]).assert_exit(3).assert_says(why);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -9,6 +10,8 @@ use tempfile::TempDir;
 use crate::common::{Run, WIREFAULT, wirefault};
 
 pub const REPORT: &str = "target/wirefault/report.json";
+pub const FILES: [&str; 6] =
+    ["report.json", "report.html", "junit.xml", "summary.md", "badge.svg", "badge.json"];
 
 pub struct Workspace(TempDir);
 
@@ -21,8 +24,14 @@ impl Workspace {
         self.0.path().join(name)
     }
 
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = wirefault();
+        command.args(args).current_dir(&self.0);
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
-        let output = wirefault().args(args).current_dir(&self.0).output().unwrap();
+        let output = self.command(args).output().unwrap();
         Run {
             folder: TempDir::new().unwrap(),
             exit: output.status.code().unwrap(),

@@ -48,7 +48,7 @@ pub struct Finding {
     #[doc(hidden)]
     pub cause: Option<BTreeSet<String>>,
     /// The time for shrinking ran out, so `cause` holds more than the cause, and varies between runs.
-    #[serde(skip)]
+    #[serde(rename = "isPartlyShrunk", default, skip_serializing_if = "std::ops::Not::not")]
     #[doc(hidden)]
     pub is_partly_shrunk: bool,
     /// Its texts have been cut to the length that a report keeps.

@@ -72,7 +72,7 @@ impl Drop for Hooks {
         if let Some(Err(cause)) =
             self.settings.teardown.as_ref().map(|script| self.run(script, || false))
         {
-            eprintln!("wirefault: `teardown` {}", plain(&cause));
+            crate::support::text::tell(&format!("wirefault: `teardown` {}\n", plain(&cause)));
         }
     }
 }

@@ -17,6 +17,7 @@ impl Badge {
         let standing = Standing::of(report);
         let (message, colour) = match standing {
             Standing::Proven => (proven(report), "1a7f37"),
+            Standing::KnownFailures => (claim::known_failures(report), "9a6700"),
             Standing::Failing => (format!("{} failing", claim::failing(report)), "cf222e"),
             Standing::Incomplete => (standing.word().into(), "9a6700"),
             Standing::Partial | Standing::OtherChecks | Standing::Invalid => {

@@ -1,4 +1,4 @@
-//! Known failures. They change a run's exit code, and never its result, claim or badge.
+//! Known failures. They change a run's exit code, and never its result or its proven profiles.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -54,20 +54,38 @@ impl Baseline {
 
     /// An entry for an unknown check is a mistake, unless the file `is_rewritten`, which drops it.
     pub(crate) fn read(path: &Path, suite: &Definition, is_rewritten: bool) -> Result<Self, Error> {
+        let checks: Vec<_> = suite.checks.iter().map(|one| (&*one.id, one.is_generated)).collect();
+        Self::read_for(path, &suite.name, &checks, is_rewritten)
+    }
+
+    /// Compares a stored report with the file, in place of any baseline that its run had.
+    pub fn apply_file(path: &Path, report: &mut Report) -> Result<(), Error> {
+        let checks: Vec<_> = report.checks.iter().map(|one| (&*one.id, one.is_generated)).collect();
+        Self::read_for(path, &report.suite, &checks, false)?.apply(report);
+        Ok(())
+    }
+
+    /// `checks` are the ID of each, and whether it is generated.
+    fn read_for(
+        path: &Path,
+        suite: &str,
+        checks: &[(&str, bool)],
+        is_rewritten: bool,
+    ) -> Result<Self, Error> {
         let text = user_files::read_text(path)?;
         let baseline: Self = user_files::parse_versioned(path, &text, Self::FORMAT)?;
-        let check_entry = |entry: &Entry| match suite.check(&entry.check) {
-            Err(_) if is_rewritten => Ok(()),
-            Ok(check) if entry.case.is_none() && !check.is_generated => {
-                Err(format!("the entry for `{}` needs a `case`", check.id))
+        let check_entry = |entry: &Entry| match checks.iter().find(|(id, _)| *id == entry.check) {
+            Some((id, false)) if entry.case.is_none() => {
+                Err(format!("the entry for `{id}` needs a `case`"))
             }
-            known => known.map(drop),
+            None if !is_rewritten => {
+                user_files::known("check", &entry.check, checks.iter().map(|(id, _)| *id))
+            }
+            _ => Ok(()),
         };
-        let checked = match baseline.suite == suite.name {
+        let checked = match baseline.suite == suite {
             true => baseline.failures.iter().try_for_each(check_entry),
-            false => {
-                Err(format!("is a baseline for the `{}` suite, not {}", baseline.suite, suite.name))
-            }
+            false => Err(format!("is a baseline for the `{}` suite, not {suite}", baseline.suite)),
         };
         checked.map(|()| baseline).map_err(|problem| user_files::mistake(path, &text, problem))
     }
@@ -79,7 +97,8 @@ impl Baseline {
                 finding.known = self.failures.iter().any(|entry| entry.pins(&check.id, finding));
             }
             let loose = self.failures.iter().filter(|entry| entry.could_pin_a_cause(check));
-            let notes: Vec<_> = loose.map(Entry::note_on_missing_cause).collect();
+            let notes = loose.map(Entry::note_on_missing_cause);
+            let notes: Vec<_> = notes.filter(|note| !check.notes.contains(note)).collect();
             check.notes.extend(notes);
         }
         let new = failures(report).filter(|(_, finding)| !finding.known).map(|(check, finding)| {
@@ -156,6 +175,7 @@ impl Entry {
             return user_files::known("check", &self.check, ids).err();
         };
         let had_no_chance = check.skip == Some(Skip::Filtered)
+            || check.is_turned_off
             || check.is_in_doubt()
             || check.generated.is_some_and(|generated| {
                 generated.ran < generated.default

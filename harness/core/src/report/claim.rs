@@ -2,13 +2,15 @@
 
 use super::consistency::{contradictions, other_origin, recomputed};
 use super::{CheckReport, Outcome, Report, Skip, Verdict};
-use crate::runner::disproving_warnings;
+use crate::runner::{disproving_warnings, profiles_of};
 use crate::support::text::{count, list, some_of};
 
 /// How a report presents itself on a badge or at the top of a page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Standing {
     Proven,
+    /// A whole run, with exactly the failures of its baseline and nothing else amiss.
+    KnownFailures,
     Failing,
     Incomplete,
     /// Nothing failed, but the run was filtered or generated too few cases.
@@ -22,6 +24,9 @@ pub(crate) enum Standing {
 impl Standing {
     pub fn of(report: &Report) -> Self {
         match recomputed(report) {
+            Outcome::Fail if report.exit_code() == 0 && objections(report).is_empty() => {
+                Self::KnownFailures
+            }
             Outcome::Fail => Self::Failing,
             _ if !contradictions(report).is_empty() => Self::Invalid,
             _ if other_origin(report).is_some() => Self::OtherChecks,
@@ -34,6 +39,7 @@ impl Standing {
     pub fn word(self) -> &'static str {
         match self {
             Self::Proven => "pass",
+            Self::KnownFailures => "known failures",
             Self::Failing => "fail",
             Self::Incomplete => "incomplete",
             Self::Partial => "partial run",
@@ -47,17 +53,23 @@ impl Standing {
 pub(crate) fn sentence(report: &Report) -> String {
     let checks =
         |number: usize| format!("{number} of {}", count(report.checks.len() as u64, "check"));
+    let scope = |checks: &[CheckReport]| {
+        let proven = profiles_of(checks).proven;
+        let noun = if proven.len() == 1 { "profile" } else { "profiles" };
+        format!("the {noun} {} of the {} suite", list(&proven), report.suite)
+    };
+    let unmet = unmet_requirements(report);
     match Standing::of(report) {
-        Standing::Proven => {
-            let (suite, profiles) = (&report.suite, report.judged_profiles());
-            let noun = if profiles.proven.len() == 1 { "profile" } else { "profiles" };
-            format!(
-                "Fails correctly in the {noun} {} of the {suite} suite.",
-                list(&profiles.proven)
-            )
-        }
+        Standing::Proven => format!("Fails correctly in {}.", scope(&report.checks)),
+        Standing::KnownFailures => format!(
+            "Apart from {} in {}, fails correctly in {}.",
+            known_failures(report),
+            checks(failing(report)),
+            scope(&report.without_known_failures(report.run.strict))
+        ),
         Standing::Failing => format!("{} found a broken rule.", checks(failing(report))),
         Standing::Incomplete => match report.count(Verdict::Unproven) {
+            0 if !unmet.is_empty() => format!("Nothing failed, but {}.", unmet.join("; ")),
             0 => "Nothing failed, but the run did not get far enough to prove anything.".into(),
             unproven => format!("Nothing failed, but {} could not be proven.", checks(unproven)),
         },
@@ -84,6 +96,23 @@ pub(super) fn disproof(report: &Report, profile: &str) -> Option<String> {
     (!ids.is_empty()).then(|| format!("it rests on `should` rules, and {} warned", some_of(&ids)))
 }
 
+/// That `profile` is not proven, and why if a warning is the reason.
+pub(super) fn not_proven(report: &Report, profile: &str) -> String {
+    let why = disproof(report, profile).map_or(String::new(), |why| format!(": {why}"));
+    format!("profile {profile} is not proven{why}")
+}
+
+/// What keeps a run from passing though no check of it fails or is unproven.
+pub(super) fn unmet_requirements(report: &Report) -> Vec<String> {
+    let unmet = report.unmet_profiles();
+    unmet.iter().map(|profile| format!("the required {}", not_proven(report, profile))).collect()
+}
+
+/// Such as `2 known failures`.
+pub(super) fn known_failures(report: &Report) -> String {
+    count(report.known_failures().len() as u64, "known failure")
+}
+
 pub(super) fn failing(report: &Report) -> usize {
     report.checks.iter().filter(|check| report.fails_on(check.verdict)).count()
 }
@@ -102,7 +131,9 @@ pub(super) fn shortcuts(report: &Report) -> Vec<String> {
     if left_out > 0 || !report.run.filters.is_empty() {
         reasons.push(format!("it was filtered, leaving out {}", count(left_out as u64, "check")));
     }
-    let held = |check: &&CheckReport| matches!(check.verdict, Verdict::Pass | Verdict::Warn);
+    let held = |check: &&CheckReport| {
+        matches!(check.verdict, Verdict::Pass | Verdict::Warn) || report.is_known(check)
+    };
     let generators = report.checks.iter().filter(held).filter(|check| check.is_generated);
     let short: Vec<_> = generators
         .filter_map(|check| match check.generated {

@@ -7,13 +7,16 @@ use crate::runner::{VERSION, digest_of_report, result_of};
 use crate::support::text::list;
 
 pub(super) fn recomputed(report: &Report) -> Outcome {
-    result_of(&report.checks, report.run.strict, report.problem.is_some())
+    result_of(&report.checks, &report.run.require, report.run.strict, report.problem.is_some())
 }
 
 pub(super) fn contradictions(report: &Report) -> Vec<String> {
     let mut found = Vec::new();
     let result = recomputed(report);
-    if result != report.result {
+    // Version 0.1 let a run pass without proving a required profile.
+    let was_laxer = report.wirefault != VERSION
+        && (report.result, result) == (Outcome::Pass, Outcome::Incomplete);
+    if result != report.result && !was_laxer {
         found.push(format!("its result is {}, but its checks give {result}", report.result));
     }
     let profiles = report.judged_profiles();

@@ -1,84 +1,150 @@
-//! Writes a run's output folder.
+//! Writes a report's folder, where it removes and replaces only what wirefault wrote.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Report, badge, junit, markdown};
-use crate::runner::Catalog;
-use crate::runner::vectors::{self, VectorFile};
+use serde::Deserialize;
+
+use super::{Report, badge, junit, markdown, matrix, saved_failures};
 use crate::support::{Error, user_files};
 
-type Render = fn(&Report) -> String;
+/// A file of a report or a comparison.
+struct Format<Source: ?Sized> {
+    name: &'static str,
+    /// `None` if this build cannot write it. It still removes the one that another build wrote.
+    render: Option<fn(&Source) -> String>,
+    /// Whether wirefault wrote this text. It must hold for the files of every release, wherever they
+    /// were copied to, so it looks at nothing else.
+    is_ours: fn(&str) -> bool,
+}
 
-/// Every file that is rendered from the model.
-const FILES: &[(&str, Render)] = &[
-    ("report.json", |report| user_files::pretty_json(report)),
-    ("junit.xml", junit::render),
-    ("summary.md", markdown::render),
-    ("badge.svg", badge::svg),
-    ("badge.json", badge::endpoint),
-    #[cfg(feature = "html")]
-    ("report.html", super::html::render),
+const REPORT: &[Format<Report>] = &[
+    Format { name: "report.json", render: Some(user_files::pretty_json), is_ours: is_report },
+    Format {
+        name: "junit.xml",
+        render: Some(junit::render),
+        is_ours: |text| {
+            text.lines()
+                .nth(1)
+                .is_some_and(|root| root.starts_with("<testsuites name=\"wirefault\""))
+        },
+    },
+    Format {
+        name: "summary.md",
+        render: Some(markdown::render),
+        is_ours: |text| {
+            let heading: Vec<_> = text.splitn(4, ' ').collect();
+            matches!(heading[..], ["##", _, "wirefault", _]) && text.ends_with("</details>")
+        },
+    },
+    Format {
+        name: "badge.svg",
+        render: Some(badge::svg),
+        is_ours: |text| {
+            text.contains("<title>wirefault ") && text.contains("<clipPath id=\"round\">")
+        },
+    },
+    Format {
+        name: "badge.json",
+        render: Some(badge::endpoint),
+        is_ours: |text| text.contains("\"label\": \"wirefault "),
+    },
+    Format {
+        name: "report.html",
+        #[cfg(feature = "html")]
+        render: Some(super::html::render),
+        #[cfg(not(feature = "html"))]
+        render: None,
+        is_ours: is_page,
+    },
 ];
 
+const COMPARISON: &[Format<[Report]>] = &[
+    Format {
+        name: "matrix.md",
+        render: Some(matrix::markdown),
+        is_ours: |text| text.starts_with("## wirefault ") && text.contains("\n| **Proven** |"),
+    },
+    Format {
+        name: "matrix.html",
+        #[cfg(feature = "html")]
+        render: Some(super::html::render_comparison),
+        #[cfg(not(feature = "html"))]
+        render: None,
+        is_ours: is_page,
+    },
+];
+
+fn is_report(text: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Marks {
+        #[serde(rename = "wirefault")]
+        _version: String,
+        #[serde(rename = "checksDigest")]
+        _digest: String,
+    }
+    serde_json::from_str::<Marks>(text).is_ok()
+}
+
+fn is_page(text: &str) -> bool {
+    text.starts_with("<!doctype html>") && text.contains("Made by wirefault. ")
+}
+
+impl<Source: ?Sized> Format<Source> {
+    /// A link is the user's, whatever it leads to.
+    fn is_ours_in(&self, out: &Path) -> bool {
+        let path = out.join(self.name);
+        path.symlink_metadata().is_ok_and(|file| file.is_file())
+            && fs::read_to_string(path).is_ok_and(|text| (self.is_ours)(text.trim_end()))
+    }
+}
+
 pub fn write_formats(report: &Report, out: &Path) -> Result<(), Error> {
-    FILES.iter().try_for_each(|(name, render)| user_files::write(&out.join(name), render(report)))
+    write(REPORT, report, out)
 }
 
-/// A run that is killed must not leave an earlier run's green badge to be published.
-pub fn remove_formats(out: &Path) -> Result<(), Error> {
-    let names = FILES.iter().map(|(name, _)| *name).chain(["report.html"]);
-    for path in names.map(|name| out.join(name)).filter(|path| path.is_file()) {
-        fs::remove_file(&path).map_err(|error| Error::in_file(&path, error))?;
-    }
-    Ok(())
+pub fn write_comparison(reports: &[Report], out: &Path) -> Result<(), Error> {
+    write(COMPARISON, reports, out)
 }
 
-/// Saves each failing case, then writes every format.
-pub(crate) fn publish(catalog: &Catalog, report: &mut Report, out: &Path) -> Result<(), Error> {
-    remove_saved_failures(catalog, &out.join("failures"))?;
-    let mut names = BTreeSet::new();
-    for check in &mut report.checks {
-        let alone = check.findings.len() == 1;
-        for finding in check.findings.iter_mut().filter(|finding| !finding.to_save.is_empty()) {
-            let stem = slug(&if alone {
-                check.id.clone()
-            } else {
-                format!("{}-{}", check.id, finding.case)
-            });
-            let mut numbered =
-                std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-            let name = format!(
-                "failures/{}.json",
-                numbered.find(|name| names.insert(name.clone())).unwrap_or_default()
-            );
-            let cases = std::mem::take(&mut finding.to_save);
-            let file = VectorFile {
-                format: 1,
-                suite: report.suite.clone(),
-                check: check.id.clone(),
-                cases,
-            };
-            user_files::write(&out.join(&name), user_files::pretty_json(&file))?;
-            finding.saved = Some(name);
-        }
-    }
-    write_formats(report, out)
+/// Removes an earlier report, whose green badge must not outlive a run that is refused or killed.
+/// Its saved failures stay, and so do `inputs`: the reports, or their folders, that are being read.
+pub fn remove_formats(out: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let adopted = saved_failures::adopt(out);
+    remove(REPORT, out, inputs).and(adopted)
 }
 
-/// An earlier run's failures would pass for this one's. Files of any other kind are not ours to remove.
-fn remove_saved_failures(catalog: &Catalog, folder: &Path) -> Result<(), Error> {
-    for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if vectors::read(catalog, &path).is_ok() {
-            fs::remove_file(&path).map_err(|error| Error::in_file(&path, error))?;
-        }
-    }
-    Ok(())
+pub fn remove_comparison(out: &Path) -> Result<(), Error> {
+    remove(COMPARISON, out, &[])
 }
 
-fn slug(text: &str) -> String {
-    let words: Vec<_> =
-        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_ascii_lowercase().chars().take(100).collect()
+/// Says before a run what [`write_formats`] would say after it.
+pub(crate) fn check_formats(out: &Path) -> Result<(), Error> {
+    check(REPORT, out)
+}
+
+fn write<T: ?Sized>(formats: &[Format<T>], source: &T, out: &Path) -> Result<(), Error> {
+    check(formats, out)?;
+    let mut rendered = formats.iter().filter_map(|format| Some((format.name, format.render?)));
+    rendered.try_for_each(|(name, render)| user_files::write(&out.join(name), render(source)))
+}
+
+fn check<T: ?Sized>(formats: &[Format<T>], out: &Path) -> Result<(), Error> {
+    let is_in_the_way = |format: &&Format<T>| {
+        format.render.is_some()
+            && user_files::is_taken(&out.join(format.name))
+            && !format.is_ours_in(out)
+    };
+    formats.iter().find(is_in_the_way).map_or(Ok(()), |format| {
+        let problem = "was not written by wirefault, and the report would replace it; move it, or choose another `out` folder";
+        Err(Error::in_file(&out.join(format.name), problem))
+    })
+}
+
+fn remove<T: ?Sized>(formats: &[Format<T>], out: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let inputs: Vec<_> = inputs.iter().map(|input| Report::file_at(input)).collect();
+    let ours = formats.iter().filter(|format| format.is_ours_in(out));
+    ours.map(|format| out.join(format.name))
+        .filter(|path| !user_files::is_among(path, &inputs))
+        .try_for_each(|path| user_files::remove(&path))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Outcome, Report, Verdict, claim};
-use crate::runner::result_of;
+use super::{CheckReport, Outcome, Report, Verdict, claim};
+use crate::runner::{profiles_of, result_of};
 use crate::support::text::{list, plain, some_of};
 
 /// What a release gate asks for beyond a pass.
@@ -13,18 +13,33 @@ pub struct Demands {
     pub profiles: Vec<String>,
     pub revision: Option<String>,
     pub strict: bool,
+    /// The gate's own baseline has been applied to the report. That of the run excuses nothing.
+    pub has_baseline: bool,
 }
 
-/// The gate's result, and what to tell its user. Baselines play no part.
+/// The gate's result, and what to tell its user.
 pub fn verify(report: &Report, demands: &Demands) -> (Outcome, String) {
-    let (result, reasons) = judge(report, demands);
+    let strict = report.run.strict || demands.strict;
+    let (checks, known) = match demands.has_baseline {
+        true => (report.without_known_failures(strict), report.known_failures()),
+        false => (report.checks.clone(), Vec::new()),
+    };
+    let (result, reasons) = judge(report, &checks, strict, demands);
     let revision = report.revision.as_ref().map_or(String::new(), |name| format!(" at {name}"));
-    let subject = format!("{}{revision}, suite {}", report.implementation, report.suite);
+    let subject = format!("{}{revision}, suite {}", report.implementation_name(), report.suite);
     let mut lines = Vec::new();
     if reasons.is_empty() {
-        lines.push(format!("verified: {subject}"));
-        lines.push(format!("  proven: {}", list(&report.judged_profiles().proven)));
-        lines.push(format!("  not proven: {}", list(&report.judged_profiles().not_proven)));
+        let (profiles, failures) = (profiles_of(&checks), claim::known_failures(report));
+        let (with, but) = match known.is_empty() {
+            true => (String::new(), ""),
+            false => (format!(" with {failures}"), " apart from those"),
+        };
+        lines.push(format!("verified{with}: {subject}"));
+        lines.extend(known.iter().map(|(check, finding)| {
+            format!("  known: {}, {}: {}", check.id, finding.case, finding.observed)
+        }));
+        lines.push(format!("  proven{but}: {}", list(&profiles.proven)));
+        lines.push(format!("  not proven: {}", list(&profiles.not_proven)));
     } else {
         lines.push(format!("refused ({result}): {subject}"));
         lines.extend(reasons.iter().map(|reason| format!("  - {reason}")));
@@ -32,34 +47,37 @@ pub fn verify(report: &Report, demands: &Demands) -> (Outcome, String) {
     (result, lines.iter().map(|line| plain(line) + "\n").collect())
 }
 
-/// With every reason why the result is not a pass.
-fn judge(report: &Report, demands: &Demands) -> (Outcome, Vec<String>) {
-    let result =
-        result_of(&report.checks, report.run.strict || demands.strict, report.problem.is_some());
+/// With every reason why the result is not a pass. `checks` are the report's, less what is excused.
+fn judge(
+    report: &Report,
+    checks: &[CheckReport],
+    strict: bool,
+    demands: &Demands,
+) -> (Outcome, Vec<String>) {
+    let mut result = result_of(checks, &report.run.require, strict, report.problem.is_some());
     let mut reasons = Vec::new();
     let mut name_those = |what: &str, is: &dyn Fn(Verdict) -> bool| {
-        let checks = report.checks.iter().filter(|check| is(check.verdict));
-        let ids: Vec<_> = checks.map(|check| check.id.clone()).collect();
+        let those = checks.iter().filter(|check| is(check.verdict));
+        let ids: Vec<_> = those.map(|check| check.id.clone()).collect();
         reasons.extend((!ids.is_empty()).then(|| format!("{what}: {}", some_of(&ids))));
     };
-    name_those("failed", &|verdict| {
-        report.fails_on(verdict) || demands.strict && verdict == Verdict::Warn
-    });
+    name_those("failed", &|verdict| verdict == Verdict::Fail || strict && verdict == Verdict::Warn);
     name_those("unproven", &|verdict| verdict == Verdict::Unproven);
+    for odd in report.mismatches().iter().filter(|_| demands.has_baseline) {
+        reasons.push(format!("baseline, {}: {}", odd.check, odd.message));
+        result = Outcome::Fail;
+    }
     reasons.extend(report.problem.iter().filter_map(|text| text.lines().next()).map(String::from));
     reasons.extend(claim::objections(report));
     if let Some(wanted) = demands.suite.as_ref().filter(|wanted| **wanted != report.suite) {
         reasons.push(format!("it is for the suite {}, not {wanted}", report.suite));
     }
 
-    let proven = report.judged_profiles().proven;
-    let required: BTreeSet<_> =
-        demands.profiles.iter().map(String::as_str).chain(["core"]).collect();
+    let proven = profiles_of(checks).proven;
+    let required = demands.profiles.iter().chain(&report.run.require).map(String::as_str);
+    let required: BTreeSet<_> = required.chain(["core"]).collect();
     let unmet = required.into_iter().filter(|name| !proven.iter().any(|proven| proven == name));
-    reasons.extend(unmet.map(|name| match claim::disproof(report, name) {
-        Some(why) => format!("the profile {name} is not proven: {why}"),
-        None => format!("the profile {name} is not proven"),
-    }));
+    reasons.extend(unmet.map(|name| format!("the {}", claim::not_proven(report, name))));
     reasons.extend(match (&demands.revision, &report.revision) {
         (Some(wanted), Some(actual)) if wanted != actual => {
             Some(format!("it is for the revision {actual}, not {wanted}"))

@@ -145,6 +145,7 @@ fn count(number: impl ToString, noun: &str) -> String {
 fn tone(standing: Standing) -> Verdict {
     match standing {
         Standing::Proven => Verdict::Pass,
+        Standing::KnownFailures => Verdict::Warn,
         Standing::Failing => Verdict::Fail,
         Standing::Incomplete => Verdict::Unproven,
         Standing::Partial | Standing::OtherChecks | Standing::Invalid => Verdict::Skipped,

@@ -14,7 +14,7 @@ pub fn render(report: &Report) -> String {
     let name = plain(&report.suite);
     let mut suite = TestSuite::new(&name);
     let properties = [
-        ("implementation", report.implementation.to_string()),
+        ("implementation", report.implementation_name()),
         ("revision", report.revision.clone().unwrap_or_default()),
         ("result", report.result.to_string()),
         ("claim", claim::sentence(report)),
@@ -35,12 +35,16 @@ pub fn render(report: &Report) -> String {
             problem.lines().map(plain).collect(),
         ));
     }
+    let unmet = claim::unmet_requirements(report);
     if Standing::of(report) == Standing::Invalid {
         cases.push(about_the_run(
             "report",
             NonSuccessKind::Error,
             vec![plain(&claim::sentence(report))],
         ));
+    } else if !unmet.is_empty() {
+        let lines = unmet.iter().map(|line| plain(line)).collect();
+        cases.push(about_the_run("required profiles", NonSuccessKind::Error, lines));
     }
     if !report.mismatches().is_empty() {
         let lines = report.mismatches().iter();

@@ -20,7 +20,7 @@ pub fn render(report: &Report) -> String {
         "## {mark} wirefault {}: {}\n\n{}{}. {}\n\n",
         prose(&report.suite),
         standing.word(),
-        code(&report.implementation.to_string()),
+        code(&report.implementation_name()),
         report
             .revision
             .as_ref()

@@ -24,6 +24,14 @@ pub struct Row<'a> {
 
 pub(super) const MIXED_DIGESTS: &str = "These reports were made with different checks or vectors, so a row may not compare like with like.";
 
+pub fn text(reports: &[Report]) -> String {
+    Matrix::of(reports).iter().map(Matrix::text).collect::<Vec<_>>().join("\n")
+}
+
+pub fn markdown(reports: &[Report]) -> String {
+    Matrix::of(reports).iter().map(Matrix::markdown).collect::<Vec<_>>().join("\n")
+}
+
 impl<'a> Matrix<'a> {
     /// One for each suite, in the order of first mention.
     pub fn of(reports: &'a [Report]) -> Vec<Self> {
@@ -52,9 +60,9 @@ impl<'a> Matrix<'a> {
         std::iter::once(first.into()).chain(self.reports.iter().map(|report| of(report))).collect()
     }
 
-    pub fn text(&self) -> String {
+    fn text(&self) -> String {
         let mut table = vec![
-            self.line(self.suite, |report| report.implementation.to_string()),
+            self.line(self.suite, |report| report.implementation_name()),
             self.line("result", |report| Standing::of(report).word().into()),
             self.line("proven", |report| list(&report.judged_profiles().proven)),
         ];
@@ -64,7 +72,7 @@ impl<'a> Matrix<'a> {
         terminal::table_text(&table, "") + &caveat
     }
 
-    pub fn markdown(&self) -> String {
+    fn markdown(&self) -> String {
         let mut table = vec![
             self.line("Check", |report| cell(&name_of(report))),
             self.line("---", |_| "---".into()),
@@ -102,5 +110,5 @@ impl Row<'_> {
 
 pub(super) fn name_of(report: &Report) -> String {
     let revision = report.revision.iter().map(|revision| format!(" ({})", shorten(revision, 12)));
-    report.implementation.to_string() + &revision.collect::<String>()
+    report.implementation_name() + &revision.collect::<String>()
 }

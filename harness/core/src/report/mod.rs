@@ -14,11 +14,12 @@ pub mod matrix;
 #[cfg(feature = "html")]
 mod plots;
 mod queries;
+pub(crate) mod saved_failures;
 mod snapshot;
 pub mod terminal;
 
-pub(crate) use files::publish;
-pub use files::{remove_formats, write_formats};
+pub(crate) use files::check_formats;
+pub use files::{remove_comparison, remove_formats, write_comparison, write_formats};
 
 use crate::check::{Finding, Verdict};
 use crate::runner::{BaselineOutcome, CheckReport, Mismatch, Outcome, Profiles, Report, Skip};

@@ -1,19 +1,25 @@
 //! What follows from a report: its exit code, its counts and the checks that need attention.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{CheckReport, Mismatch, Outcome, Profiles, Report, Verdict};
-use crate::runner::profiles_of;
+use super::{CheckReport, Finding, Mismatch, Outcome, Profiles, Report, Verdict};
+use crate::runner::{profiles_of, result_of, unmet_profiles};
+use crate::settings::Implementation;
+use crate::support::text::shorten;
 use crate::support::{Error, user_files};
+
+/// Leaves room for what a run adds to a name that it cuts.
+const LONGEST_SHOWN_NAME: usize = 250;
 
 impl Report {
     /// The command line's exit code: 0 for a pass or a matching baseline, 1 for a failure, 3 if incomplete.
     pub fn exit_code(&self) -> u8 {
-        let in_doubt = self.problem.is_some() || self.checks.iter().any(CheckReport::is_in_doubt);
         match &self.baseline {
             Some(baseline) if !baseline.mismatches.is_empty() => Outcome::Fail,
-            Some(_) if self.result == Outcome::Fail && in_doubt => Outcome::Incomplete,
-            Some(_) if self.result == Outcome::Fail => Outcome::Pass,
+            Some(_) if self.result == Outcome::Fail => {
+                let others = self.without_known_failures(self.run.strict);
+                result_of(&others, &self.run.require, self.run.strict, self.problem.is_some())
+            }
             _ => self.result,
         }
         .exit_code()
@@ -21,8 +27,55 @@ impl Report {
 
     #[doc(hidden)]
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let file = if path.is_dir() { path.join("report.json") } else { path.into() };
+        let file = Self::file_at(path);
         user_files::parse_versioned(&file, &user_files::read_text(&file)?, Self::FORMAT)
+    }
+
+    /// `path` is a report, or its folder.
+    pub(crate) fn file_at(path: &Path) -> PathBuf {
+        if path.is_dir() { path.join("report.json") } else { path.into() }
+    }
+
+    /// With its version. Formats repeat it, and a stored report may hold one of any length.
+    pub(crate) fn implementation_name(&self) -> String {
+        let Implementation { name, version } = &self.implementation;
+        let [name, version] = [name, version].map(|text| shorten(text, LONGEST_SHOWN_NAME));
+        Implementation { name, version }.to_string()
+    }
+
+    /// Its checks, as they would be if the failures that the baseline lists were mended.
+    pub(crate) fn without_known_failures(&self, strict: bool) -> Vec<CheckReport> {
+        let is_excused =
+            |found: &Finding| found.known && (strict || found.verdict == Verdict::Fail);
+        let mut checks = self.checks.clone();
+        for check in checks.iter_mut().filter(|check| check.findings.iter().any(is_excused)) {
+            check.findings.retain(|found| !is_excused(found));
+            check.verdict = match &check.findings[..] {
+                rest if rest.iter().any(|found| found.verdict == Verdict::Fail) => Verdict::Fail,
+                _ if check.is_in_doubt() => Verdict::Unproven,
+                [] => Verdict::Pass,
+                _ => Verdict::Warn,
+            };
+        }
+        checks
+    }
+
+    /// The findings that the baseline lists.
+    pub(crate) fn known_failures(&self) -> Vec<(&CheckReport, &Finding)> {
+        let checks = self.checks.iter();
+        let all = checks.flat_map(|check| check.findings.iter().map(move |found| (check, found)));
+        all.filter(|(_, found)| found.known).collect()
+    }
+
+    /// The required profiles that are not proven, where no failed or unproven check accounts for it.
+    pub(crate) fn unmet_profiles(&self) -> Vec<String> {
+        let checks = self.without_known_failures(self.run.strict);
+        let mut names = unmet_profiles(&checks, &self.run.require);
+        names.retain(|name| {
+            let mut own = checks.iter().filter(|check| check.profile == *name);
+            !own.any(|check| self.fails_on(check.verdict) || check.is_in_doubt())
+        });
+        names
     }
 
     /// What its checks prove by this version's rule. The stored list may be that of a laxer one.

@@ -1,6 +1,7 @@
 //! The part of a report that is the same from run to run.
 
 use super::Report;
+use crate::support::Error;
 use crate::support::text::{list, plain};
 
 impl Report {
@@ -11,7 +12,17 @@ impl Report {
     /// If the run was filtered, as its snapshot would replace or contradict that of the whole suite.
     #[track_caller]
     pub fn snapshot(&self) -> String {
-        assert!(self.run.filters.is_empty(), "a filtered run has no snapshot; remove the filter");
+        match self.try_snapshot() {
+            Ok(snapshot) => snapshot,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn try_snapshot(&self) -> Result<String, Error> {
+        if !self.run.filters.is_empty() {
+            return Err(Error::new("a filtered run has no snapshot; remove the filter"));
+        }
         let mut lines: Vec<_> = self
             .checks
             .iter()
@@ -23,6 +34,6 @@ impl Report {
             format!("proven: {}", list(&self.judged_profiles().proven)),
             String::new(),
         ];
-        heading.iter().chain(&lines).map(|line| plain(line.trim_end()) + "\n").collect()
+        Ok(heading.iter().chain(&lines).map(|line| plain(line.trim_end()) + "\n").collect())
     }
 }

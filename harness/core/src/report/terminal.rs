@@ -142,7 +142,9 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
         list(&report.judged_profiles().proven),
         list(&report.judged_profiles().not_proven)
     ));
-    lines.extend(report.judged_profiles().not_proven.iter().filter_map(|profile| {
+    lines.extend(claim::unmet_requirements(report).iter().map(|reason| format!("  {reason}")));
+    let (others, unmet) = (report.judged_profiles().not_proven, report.unmet_profiles());
+    lines.extend(others.iter().filter(|profile| !unmet.contains(profile)).filter_map(|profile| {
         Some(format!("  {profile} is not proven: {}", claim::disproof(report, profile)?))
     }));
     lines.extend(baseline_sentence(report).map(|sentence| format!("  baseline: {sentence}")));
@@ -155,8 +157,7 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
 
 pub(super) fn baseline_sentence(report: &Report) -> Option<String> {
     let mismatches = report.baseline.as_ref()?.mismatches.len() as u64;
-    let findings = report.checks.iter().flat_map(|check| &check.findings);
-    let known = count(findings.filter(|finding| finding.known).count() as u64, "known failure");
+    let known = claim::known_failures(report);
     Some(match (mismatches, report.exit_code()) {
         (0, 0) => format!("matches, with {known}"),
         (0, _) => format!("{known}, but a baseline does not excuse what is unproven"),

@@ -32,6 +32,12 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Whether it is the run that does not offer the check, for want of a flag, and not the target.
+    /// A baseline then does not miss the check's known failures.
+    fn is_turned_off(&self, _check: &Check) -> bool {
+        false
+    }
+
     fn run(&self, job: &Job) -> Tally;
 
     /// Why no further check is worth starting: the target died or stopped answering.

@@ -80,6 +80,7 @@ pub(super) fn without_evidence(check: &Check, verdict: Verdict, message: String)
         rule: check.rule.clone(),
         fix: check.fix.clone(),
         skip: None,
+        is_turned_off: false,
         unproven: Vec::new(),
         codes: Vec::new(),
         generated: None,
@@ -92,15 +93,36 @@ pub(super) fn without_evidence(check: &Check, verdict: Verdict, message: String)
 }
 
 /// `cut_short` is whether the target never came up or the run ended early.
-pub(crate) fn result_of(checks: &[CheckReport], strict: bool, cut_short: bool) -> Outcome {
+pub(crate) fn result_of(
+    checks: &[CheckReport],
+    require: &[String],
+    strict: bool,
+    cut_short: bool,
+) -> Outcome {
     let any = |verdict| checks.iter().any(|check| check.verdict == verdict);
     if any(Verdict::Fail) || strict && any(Verdict::Warn) {
         Outcome::Fail
-    } else if cut_short || any(Verdict::Unproven) || !(any(Verdict::Pass) || any(Verdict::Warn)) {
+    } else if cut_short
+        || any(Verdict::Unproven)
+        || !(any(Verdict::Pass) || any(Verdict::Warn))
+        || !unmet_profiles(checks, require).is_empty()
+    {
         Outcome::Incomplete
     } else {
         Outcome::Pass
     }
+}
+
+/// Those of `core` and `require` that are not proven, unless a filter may be the only reason.
+pub(crate) fn unmet_profiles(checks: &[CheckReport], require: &[String]) -> Vec<String> {
+    let mut names = profiles_of(checks).not_proven;
+    names.retain(|name| {
+        let mut own = checks.iter().filter(|check| check.profile == *name);
+        let is_whole = own.all(|check| check.skip != Some(Skip::Filtered));
+        (name == "core" || require.contains(name))
+            && (is_whole || !disproving_warnings(checks, name).is_empty())
+    });
+    names
 }
 
 /// Whether a case showed what the check is about, and no `must` rule was broken.
@@ -180,7 +202,7 @@ mod tests {
     #[test]
     fn a_run_of_skips_is_incomplete_and_proves_no_profile() {
         let checks = [skipped(&MUST, Skip::RuledOut, String::new())];
-        assert_eq!(result_of(&checks, false, false), Outcome::Incomplete);
+        assert_eq!(result_of(&checks, &[], false, false), Outcome::Incomplete);
         assert_eq!(profiles_of(&checks).not_proven, ["core"]);
     }
 
@@ -204,10 +226,25 @@ mod tests {
     }
 
     #[test]
+    fn a_required_profile_that_is_not_proven_leaves_the_run_incomplete() {
+        let extra = MUST.clone().in_profile("extra");
+        let warned = judged(&SHOULD, Tally::of(Some(Finding::new("case", "summary", "observed"))));
+        for (check, result) in [
+            (warned, Outcome::Incomplete),
+            (skipped(&extra, Skip::RuledOut, String::new()), Outcome::Incomplete),
+            (skipped(&extra, Skip::Filtered, String::new()), Outcome::Pass),
+        ] {
+            let checks = [judged(&MUST, Tally::of(None)), check];
+            assert_eq!(result_of(&checks, &[], false, false), Outcome::Pass);
+            assert_eq!(result_of(&checks, &["extra".into()], false, false), result);
+        }
+    }
+
+    #[test]
     fn only_strict_runs_fail_on_a_warning() {
         let checks =
-            [judged(&SHOULD, with(Finding::new("case", "summary", "observed"), Tally::default()))];
-        assert_eq!(result_of(&checks, false, false), Outcome::Pass);
-        assert_eq!(result_of(&checks, true, false), Outcome::Fail);
+            [judged(&SHOULD, Tally::of(Some(Finding::new("case", "summary", "observed"))))];
+        assert_eq!(result_of(&checks, &[], false, false), Outcome::Pass);
+        assert_eq!(result_of(&checks, &[], true, false), Outcome::Fail);
     }
 }

@@ -17,7 +17,7 @@ pub mod vectors;
 pub use definition::{Catalog, Definition};
 pub(crate) use digest::digest_of_report;
 pub use driver::{Broken, Driver, Facts, Start, StartError, Step};
-pub(crate) use judge::{disproving_warnings, profiles_of, result_of};
+pub(crate) use judge::{disproving_warnings, profiles_of, result_of, unmet_profiles};
 pub(crate) use model::{BaselineOutcome, Mismatch, Profiles, Skip};
 pub use model::{CheckReport, Outcome, Report};
 pub use plan::{Plan, Selection};

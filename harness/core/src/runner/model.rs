@@ -61,7 +61,7 @@ pub struct Report {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// Every selected check of every required profile passed or warned.
+    /// Every selected check passed, warned or was skipped, and every required profile is proven.
     Pass,
     /// A check failed.
     Fail,
@@ -151,6 +151,9 @@ pub struct CheckReport {
     pub(crate) fix: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) skip: Option<Skip>,
+    /// It was skipped because of the run's own settings, and not because of the target.
+    #[serde(rename = "isTurnedOff", default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_turned_off: bool,
     /// Why some cases got no definite answer. A check that fails can have such cases too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unproven: Vec<String>,

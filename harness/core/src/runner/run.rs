@@ -92,7 +92,7 @@ fn start_and_run(
         format: Report::FORMAT,
         suite: plan.suite.name.clone(),
         suite_version: plan.suite.version.clone(),
-        result: judge::result_of(&checks, settings.strict, problem.is_some()),
+        result: judge::result_of(&checks, &settings.require, settings.strict, problem.is_some()),
         implementation: Implementation { name: safe(&name), version: safe(&version) },
         revision: settings.revision.as_deref().map(|text| settings.secrets.redact(text)),
         wirefault: VERSION.into(),
@@ -171,9 +171,10 @@ impl Run<'_> {
             not_offered => Tally { not_offered, ..Tally::default() },
         };
         let report = match tally.take_reason_to_skip(required) {
-            Some(reason) => {
-                judge::skipped(check, Skip::NotOffered, self.settings.secrets.redact(&reason))
-            }
+            Some(reason) => CheckReport {
+                is_turned_off: self.driver.is_turned_off(check),
+                ..judge::skipped(check, Skip::NotOffered, self.settings.secrets.redact(&reason))
+            },
             None => judged(tally),
         };
         self.progress.finished(&report);

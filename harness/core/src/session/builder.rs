@@ -24,20 +24,33 @@ pub struct Builder {
 
 impl Builder {
     pub fn run(&self, start: Start) -> Result<Report, Error> {
-        self.remove_old_report(&Selection::All)?;
-        self.session(Selection::All)?.run(start, &Silent)
+        let session = self.session(Selection::All);
+        self.remove_old_report(&session, false)?;
+        session?.run(start, &Silent)
     }
 
-    /// Comes before [`session`](Self::session), so that a run that is refused leaves no old badge.
-    pub(super) fn remove_old_report(&self, selection: &Selection) -> Result<(), Error> {
-        let config = self.config.as_deref().map(Destination::in_config).unwrap_or_default();
-        let out = Settings::out_from_environment().or(self.settings.out.clone()).or(config.out);
-        let mut out = out.unwrap_or_else(|| self.default_out());
-        let is_narrowed =
-            matches!(selection, Selection::Only(ids) if ids.len() < self.suite.checks.len());
-        if is_narrowed || config.is_filtered || !self.settings.filter.is_empty() {
-            out.push(FILTERED);
-        }
+    /// Also for a `session` that was refused, so that no old badge is left. `is_narrowed` is whether
+    /// libtest's filters left some check out.
+    pub(super) fn remove_old_report(
+        &self,
+        session: &Result<Session, Error>,
+        is_narrowed: bool,
+    ) -> Result<(), Error> {
+        let destination = Destination {
+            named: Settings::out_from_environment().or(self.settings.out.clone()),
+            config: self.config.clone(),
+            default: self.default_out(),
+        };
+        let is_filtered =
+            || is_narrowed || !self.settings.filter.is_empty() || destination.config_has_filter();
+        let out = match session {
+            Ok(session) => {
+                destination.record();
+                session.out.clone()
+            }
+            Err(_) if is_filtered() => destination.of_refused_run().join(FILTERED),
+            Err(_) => destination.of_refused_run(),
+        };
         if let Some(old) = Report::read(&out).ok().filter(|old| old.suite != self.suite.name) {
             warn(&format!(
                 "the {} suite replaces the {} suite's report ({}) in {}; give each suite its own folder, and gate with `wirefault verify --suite`",
@@ -47,7 +60,7 @@ impl Builder {
                 out.display()
             ));
         }
-        report::remove_formats(&out)
+        report::remove_formats(&out, &[])
     }
 
     fn default_out(&self) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod builder;
 mod config_file;
+mod destination;
 mod own_suite;
 mod ready_file;
 mod trials;
@@ -9,52 +10,29 @@ mod trials;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toml::de::{DeTable, DeValue};
-
 pub use builder::Builder;
 pub use config_file::{COMMON_KEYS, read_config};
+pub use destination::Destination;
 pub use own_suite::Suite;
 pub use trials::Inspect;
 
-use crate::report;
 use crate::report::baseline::Baseline;
+use crate::report::{self, saved_failures};
 use crate::runner::{self, Catalog, Definition, Plan, Progress, Report, Selection, Start};
 use crate::settings::Settings;
-use crate::support::text::{count, plain, warn};
+use crate::support::text::{count, plain, tell, warn};
 use crate::support::{Error, user_files};
 
 pub const NO_TARGET: &str =
     "no target: give a command after `--`, or --url, --socket, --ready or --config";
 
-/// What a configuration says about where its report goes. A run removes the old report before it
-/// can be refused, so this is read even from a file with mistakes.
-#[derive(Default)]
-pub struct Destination {
-    pub out: Option<PathBuf>,
-    pub is_filtered: bool,
-}
-
-impl Destination {
-    pub fn in_config(path: &Path) -> Self {
-        let text = user_files::read_text(path).unwrap_or_default();
-        let (keys, _mistakes) = DeTable::parse_recoverable(&text);
-        let value = |key: &str| keys.get_ref().get(key).map(|value| value.get_ref());
-        let out = value("out").and_then(DeValue::as_str);
-        Self {
-            out: out.zip(path.parent()).map(|(out, folder)| folder.join(out)),
-            is_filtered: value("filter")
-                .and_then(DeValue::as_array)
-                .is_some_and(|globs| !globs.is_empty()),
-        }
-    }
-}
-
 pub struct Session {
     pub plan: Plan,
     pub settings: Settings,
     pub out: PathBuf,
+    /// The files and folders whose cases the run reads. It removes no saved failure among them.
+    pub inputs: Vec<PathBuf>,
     baseline: Option<Baseline>,
-    catalog: Catalog,
 }
 
 impl Session {
@@ -80,7 +58,7 @@ impl Session {
         let baseline = path.map(|path| Baseline::read(path, suite, is_rewritten));
         let baseline = baseline.transpose().map_err(locate)?;
         let plan = Plan::new(catalog, suite, &settings, selection).map_err(locate)?;
-        Ok(Self { plan, settings, out, baseline, catalog: catalog.clone() })
+        Ok(Self { plan, inputs: settings.vectors.clone(), settings, out, baseline })
     }
 
     /// Names each setting that was given in vain.
@@ -93,19 +71,21 @@ impl Session {
 
     pub fn run(&self, start: Start, progress: &dyn Progress) -> Result<Report, Error> {
         self.warn_of_unused_settings();
+        report::remove_formats(&self.out, &[])?;
+        report::check_formats(&self.out)?;
         let to_write = self.baseline_to_write()?;
         let locate = |error| self.settings.explain(error);
         std::fs::create_dir_all(&self.out).map_err(|error| {
             let resolved = std::path::absolute(&self.out).unwrap_or_default();
             locate(Error::in_file(&self.out, error).about(resolved))
         })?;
-        report::remove_formats(&self.out)?;
         let mut report =
             runner::run(&self.plan, &self.settings, start, progress).map_err(locate)?;
         if let Some(baseline) = &self.baseline {
             baseline.apply(&mut report);
         }
-        report::publish(&self.catalog, &mut report, &self.out)?;
+        saved_failures::save(&mut report, &self.out, &self.inputs)?;
+        report::write_formats(&report, &self.out)?;
         if let Some((path, baseline)) = to_write {
             write_baseline(path, baseline, &report)?;
         }
@@ -116,7 +96,9 @@ impl Session {
     fn baseline_to_write(&self) -> Result<Option<(&Path, Baseline)>, Error> {
         let suite = &self.plan.suite;
         Ok(match self.settings.write_baseline.as_deref() {
-            Some(path) if path.metadata().is_ok_and(|file| file.len() > 0) => {
+            Some(path)
+                if user_files::file_behind(path)?.metadata().is_ok_and(|file| file.len() > 0) =>
+            {
                 Some((path, Baseline::read(path, suite, true)?))
             }
             path => path.map(|path| (path, Baseline::empty(&suite.name))),
@@ -127,11 +109,12 @@ impl Session {
 fn write_baseline(path: &Path, mut baseline: Baseline, report: &Report) -> Result<(), Error> {
     let name = plain(&path.to_string_lossy());
     if report.problem.is_some() {
-        eprintln!("wirefault: {name} was not written, because the run did not finish");
+        tell(&format!("wirefault: {name} was not written, because the run did not finish\n"));
         return Ok(());
     }
     baseline.update(report);
     user_files::write(path, user_files::pretty_json(&baseline))?;
-    eprintln!("wirefault: wrote {} to {name}", count(baseline.len() as u64, "known failure"));
+    let failures = count(baseline.len() as u64, "known failure");
+    tell(&format!("wirefault: wrote {failures} to {name}\n"));
     Ok(())
 }

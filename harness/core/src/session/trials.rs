@@ -9,7 +9,7 @@ use super::{Builder, Session};
 use crate::check::Verdict;
 use crate::report::terminal::{self, ReplayHint};
 use crate::runner::{Report, Selection, Silent, Start};
-use crate::support::text::{complain, plain};
+use crate::support::text::{complain, plain, tell};
 use crate::support::{Error, interrupt};
 
 /// libtest's exit code for a failed run.
@@ -46,12 +46,12 @@ fn as_one_trial(
         _ => "",
     };
     let trial = Trial::test(format!("{}{meaning}", builder.suite.name), move || {
-        builder.remove_old_report(&Selection::All)?;
+        builder.remove_old_report(&session, false)?;
         let session = session?;
         interrupt::listen();
         let report = session.run(start, &Silent)?;
         let hint = ReplayHint { out: &session.out, target: &target_words(&builder, &session) };
-        eprint!("{}", terminal::render(&report, &hint));
+        tell(&terminal::render(&report, &hint));
         if let Some(inspect) = inspect.filter(|_| !session.plan.is_filtered()) {
             inspect(&report);
         }
@@ -84,9 +84,10 @@ fn as_many_trials(
         return Ok(libtest_mimic::run(arguments, names.map(idle).collect()).exit_code());
     }
 
-    let selection = Selection::Only(selected);
-    builder.remove_old_report(&selection)?;
-    let session = builder.session(selection)?;
+    let is_narrowed = selected.len() < ids.len();
+    let session = builder.session(Selection::Only(selected));
+    builder.remove_old_report(&session, is_narrowed)?;
+    let session = session?;
     let (out, is_filtered) = (session.out.clone(), session.plan.is_filtered());
     interrupt::listen();
     let words: Arc<str> = target_words(&builder, &session).into();
@@ -113,9 +114,9 @@ fn as_many_trials(
     let hint = ReplayHint { out: &out, target: &words };
     let warned = report.checks.iter().filter(|check| check.verdict == Verdict::Warn);
     for check in warned.filter(|_| !report.run.strict) {
-        eprint!("{}", terminal::check_text(check, &hint));
+        tell(&terminal::check_text(check, &hint));
     }
-    eprint!("{}", terminal::summary(report, &out));
+    tell(&terminal::summary(report, &out));
     // Picking only a skipped check proves nothing, but is no failure by libtest's conventions.
     let only_skips = is_filtered && report.count(Verdict::Skipped) == report.checks.len();
     let is_excused = only_skips && report.problem.is_none() && report.mismatches().is_empty();
@@ -129,12 +130,17 @@ fn conclude(report: &Report, id: &str, hint: &ReplayHint) -> Result<Completion, 
     let differences: String =
         mismatches.map(|mismatch| format!("baseline: {}\n", plain(&mismatch.message))).collect();
     let is_failing = report.fails_on(check.verdict) || check.is_in_doubt();
+    let costs_a_profile =
+        check.verdict != Verdict::Pass && report.unmet_profiles().contains(&check.profile);
     if report.is_known(check) && differences.is_empty() {
         Ok(Completion::ignored_with(format!("known failure: {}", plain(&check.message))))
     } else if is_failing {
         Err((terminal::check_text(check, hint) + &differences).into())
     } else if !differences.is_empty() {
         Err(differences.into())
+    } else if costs_a_profile {
+        let (story, profile) = (terminal::check_text(check, hint), &check.profile);
+        Err(format!("{story}The required profile {profile} is not proven.").into())
     } else if check.verdict == Verdict::Skipped {
         Ok(Completion::ignored_with(plain(&check.message)))
     } else {

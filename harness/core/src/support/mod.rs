@@ -3,6 +3,7 @@
 pub mod deadline;
 mod error;
 pub mod interrupt;
+pub(crate) mod state;
 pub mod template;
 pub mod text;
 pub mod user_files;

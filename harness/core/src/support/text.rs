@@ -1,5 +1,6 @@
 //! Small pieces of the text that people read.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::sync::LazyLock;
 
@@ -26,15 +27,28 @@ pub fn plain(text: &str) -> String {
     ACTIVE.replace_all(text, disarm).into_owned()
 }
 
+/// Prints to stderr. Unlike `eprint!`, it survives a closed pipe, and libtest does not swallow it.
+pub fn tell(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Prints a line that another program waits for, such as a ready line.
+pub fn print_line(line: impl Display) -> Result<(), Error> {
+    writeln!(std::io::stdout(), "{line}").map_err(|error| cannot_print(&error))
+}
+
+pub fn cannot_print(error: &std::io::Error) -> Error {
+    Error::new(format!("cannot write to stdout: {error}"))
+}
+
 /// Prints an error that ends the program.
 pub fn complain(error: &Error) {
     let lines: Vec<_> = error.to_string().lines().map(plain).collect();
-    eprintln!("wirefault: {}", lines.join("\n"));
+    tell(&format!("wirefault: {}\n", lines.join("\n")));
 }
 
 pub fn warn(warning: &str) {
-    // libtest would swallow the `eprintln!` of a test that passes.
-    let _ = writeln!(std::io::stderr(), "wirefault: warning: {}", plain(warning));
+    tell(&format!("wirefault: warning: {}\n", plain(warning)));
 }
 
 pub fn list(names: &[String]) -> String {

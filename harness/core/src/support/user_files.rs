@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -136,7 +136,54 @@ pub fn json_files_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-/// Replaces `path` in one step, creating its folder.
+/// Whether `path` is one of `places`, or lies below one, however each is spelled.
+pub fn is_among(path: &Path, places: &[PathBuf]) -> bool {
+    let mut places = places.iter().filter_map(|place| place.canonicalize().ok());
+    places.any(|place| path.canonicalize().is_ok_and(|path| path.starts_with(place)))
+}
+
+/// It is no error if another run was quicker.
+pub fn remove(path: &Path) -> Result<(), Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::in_file(path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// Writes `files`, or none of them if one would replace other contents and that is not `forced`.
+pub fn write_all(files: &[(PathBuf, &[u8])], is_forced: bool) -> Result<(), Error> {
+    let is_due = |(path, new): &&(PathBuf, &[u8])| {
+        !(path.is_file() && fs::read(path).is_ok_and(|old| old == *new))
+    };
+    let due: Vec<_> = files.iter().filter(is_due).collect();
+    if let Some((path, _)) = due.iter().find(|(path, _)| !is_forced && is_taken(path)) {
+        return Err(Error::in_file(path, "exists with other contents; --force replaces it"));
+    }
+    due.iter().try_for_each(|(path, contents)| write(path, contents))
+}
+
+/// Unlike `Path::exists`, it counts a link that leads nowhere.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// The file that writing to `path` replaces or creates: for a link, its target. A device, a pipe
+/// or a folder is refused, as a file would take its place.
+pub fn file_behind(path: &Path) -> Result<PathBuf, Error> {
+    match path.metadata() {
+        Ok(file) if file.is_file() => {
+            path.canonicalize().map_err(|error| Error::in_file(path, error))
+        }
+        Ok(_) => Err(Error::in_file(path, "is not a regular file")),
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::in_file(path, error)),
+        Err(_) => match path.read_link() {
+            Ok(target) => file_behind(&path.with_file_name("").join(target)),
+            Err(_) => Ok(path.into()),
+        },
+    }
+}
+
+/// Replaces the [file behind](file_behind) `path` in one step, creating its folder.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
     write_with_mode(path, contents.as_ref(), 0o666)
 }
@@ -148,15 +195,16 @@ pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Erro
 
 #[cfg_attr(not(unix), expect(unused_variables, unused_mut))]
 fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result<(), Error> {
+    let target = file_behind(path)?;
     let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let written = fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder)).and_then(
         |mut file| {
             file.write_all(contents)?;
-            Ok(file.persist(path)?)
+            Ok(file.persist(&target)?)
         },
     );
     written.map(drop).map_err(|error| Error::in_file(path, error))

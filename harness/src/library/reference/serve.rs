@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use wirefault_core::Error;
 use wirefault_core::settings::Ready;
+use wirefault_core::support::text::tell;
 
 use crate::common::reference::{Quirks, ServeOptions};
 use crate::library::Adapter;
@@ -48,11 +49,11 @@ fn respond(library: &dyn Adapter, quirks: &Quirks, line: &[u8]) -> Vec<u8> {
         serde_json::from_slice::<Request>(line).is_ok_and(|request| test(request.document()))
     };
     if quirks.has("aborts-on-invalid-utf8") && document_is(|bytes| str::from_utf8(bytes).is_err()) {
-        eprintln!("fatal: the input is not UTF-8");
+        tell("fatal: the input is not UTF-8\n");
         std::process::exit(70);
     }
     if quirks.has("hangs-on-empty-input") && document_is(<[u8]>::is_empty) {
-        eprintln!("waiting for more input");
+        tell("waiting for more input\n");
         loop {
             std::thread::park();
         }

@@ -40,10 +40,14 @@ impl Driver for Library {
     }
 
     fn not_offered(&self, check: &Check) -> Option<String> {
-        if check.profile == "release" && self.release.is_none() {
+        if self.is_turned_off(check) {
             return Some("needs the official release: run `wirefault release fetch DIR`, then pass --release DIR".into());
         }
         self.target.lacks(TABLE.row(check).needs)
+    }
+
+    fn is_turned_off(&self, check: &Check) -> bool {
+        check.profile == "release" && self.release.is_none()
     }
 
     fn run(&self, job: &Job) -> Tally {

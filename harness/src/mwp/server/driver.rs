@@ -20,6 +20,10 @@ impl Driver for Server {
         checks::not_offered(self, check)
     }
 
+    fn is_turned_off(&self, check: &Check) -> bool {
+        matches!(check.profile.as_str(), "timing" | "observability")
+    }
+
     fn run(&self, job: &Job) -> Tally {
         checks::run(self, job)
     }

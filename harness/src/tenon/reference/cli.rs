@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use wirefault_core::support::text::shell_word;
+use wirefault_core::support::text::{print_line, tell};
 
 use super::Behaviour;
 use crate::common::reference::ServeOptions;
@@ -33,14 +34,13 @@ pub(super) fn install(folder: &Path, options: &ServeOptions) -> io::Result<PathB
 pub(super) fn run(behaviour: &Behaviour) -> i32 {
     let arguments = io::read_to_string(io::stdin()).unwrap_or_default();
     let Some(request) = request_for(&arguments.split_terminator('\0').collect::<Vec<_>>()) else {
-        eprintln!("tenon-cli: use ping, intent list, intent describe NAME or intent send NAME");
+        tell("tenon-cli: use ping, intent list, intent describe NAME or intent send NAME\n");
         return 2;
     };
     let is_understood = |reply: &Value| reply["v"] == VERSION || !behaviour.has("app");
     match exchange(&request).filter(is_understood) {
         Some(reply) if reply["ok"] == true => {
-            println!("{:#}", reply["result"]);
-            0
+            i32::from(print_line(format_args!("{:#}", reply["result"])).is_err())
         }
         Some(mut reply) => {
             let mut error = reply["error"].take();
@@ -49,14 +49,14 @@ pub(super) fn run(behaviour: &Behaviour) -> i32 {
             {
                 members.remove("retryAfterMs");
             }
-            match behaviour.has("cli-prints-text") {
-                true => println!("error: {}", error["message"]),
-                false => println!("{error:#}"),
-            }
-            i32::from(!behaviour.has("cli-exits-zero"))
+            let printed = match behaviour.has("cli-prints-text") {
+                true => print_line(format_args!("error: {}", error["message"])),
+                false => print_line(format_args!("{error:#}")),
+            };
+            i32::from(printed.is_err() || !behaviour.has("cli-exits-zero"))
         }
         None => {
-            eprintln!("tenon-cli: no usable reply from $TENON_SOCKET_PATH");
+            tell("tenon-cli: no usable reply from $TENON_SOCKET_PATH\n");
             1
         }
     }

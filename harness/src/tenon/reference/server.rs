@@ -15,6 +15,7 @@ use wirefault_core::Error;
 use wirefault_core::check::trace::readable;
 use wirefault_core::settings::Ready;
 use wirefault_core::support::interrupt;
+use wirefault_core::support::text::print_line;
 
 use super::front::Front;
 use super::{Behaviour, STORED_SECRET, catalogue, cli};
@@ -75,7 +76,7 @@ pub(super) fn serve(behaviour: Behaviour, options: &ServeOptions) -> Result<(), 
     thread::spawn(move || {
         listener.incoming().flatten().for_each(|stream| server.admit(stream.into()))
     });
-    println!("{ready}");
+    print_line(&ready)?;
     while !interrupt::requested() {
         thread::sleep(Duration::from_millis(20));
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use wirefault_core::json::Json;
+use wirefault_core::support::text::tell;
 
 use super::session::{Conversation, Phase};
 use crate::mwp::authority::{Cause, Challenge, Refusal};
@@ -77,7 +78,7 @@ impl Conversation {
             });
         self.first_epochs = epochs.collect();
         if core.has("logs-token") {
-            eprintln!("opened a session with {}", session.token);
+            tell(&format!("opened a session with {}\n", session.token));
         }
         self.say(accept);
         if core.has("announces-sessions") {

@@ -8,6 +8,7 @@ use rustls::server::WebPkiClientVerifier;
 use serde_json::json;
 use wirefault_core::Error;
 use wirefault_core::settings::Ready;
+use wirefault_core::support::text::print_line;
 
 use super::Core;
 use super::commands::RATE_LIMIT;
@@ -66,7 +67,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
     for (_, member, value) in declarations.into_iter().filter(|(applies, ..)| *applies) {
         ready = ready.with(member, value);
     }
-    println!("{ready}");
+    print_line(&ready)?;
     std::thread::scope(|scope| {
         scope.spawn(|| {
             http_server::serve_as("text/plain", &metrics, &|_, _| (200, core.metrics().into()))

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 use wirefault_core::json::Json;
+use wirefault_core::support::text::tell;
 
 use super::Core;
 use crate::mwp::authority::{Cause, Challenge, Refusal, Session};
@@ -43,7 +44,7 @@ pub(super) struct Conversation {
 impl Peer for Conversation {
     fn receive(&mut self, bytes: &[u8], binary: bool) -> Vec<Outgoing> {
         if self.core.has("logs-frames") {
-            eprintln!("received {}", String::from_utf8_lossy(bytes));
+            tell(&format!("received {}\n", String::from_utf8_lossy(bytes)));
         }
         let has_many_parts = || bytes.split(|byte| *byte == b'.').count() > 1000;
         if self.core.has("size-limit") && bytes.len() > 8 << 10
@@ -67,7 +68,7 @@ impl Peer for Conversation {
         if let Err(refusal) = parsed.and_then(|frame| self.dispatch(&frame, &request)) {
             self.core.record(&refusal, bytes, &request, self.session());
             if self.core.has("logs-conflicts") && refusal.cause == Cause::Revision {
-                eprintln!("refused {request}");
+                tell(&format!("refused {request}\n"));
             }
             self.core.count(&refusal, &request);
             self.refuse(&refusal, &request);

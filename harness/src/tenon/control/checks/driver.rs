@@ -94,6 +94,14 @@ impl Driver for Run {
         })
     }
 
+    fn is_turned_off(&self, check: &Check) -> bool {
+        super::needs(check).iter().any(|need| match *need {
+            Need::Allowance(name) => self.target.withholds(name).is_some(),
+            Need::Cli => self.target.declared.cli.is_none(),
+            _ => false,
+        })
+    }
+
     fn run(&self, job: &Job) -> Tally {
         let tally = super::run(self, job);
         if tally.unproven.iter().any(|reason| reason.contains(NO_CORE_INTENTS)) {
