@@ -20,8 +20,8 @@ pub(super) fn remove_old_report(words: &[OsString]) -> Result<(), Error> {
         let joined = texts.find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
         apart.or(joined.map(PathBuf::from))
     };
-    let names_a_target =
-        flags.len() < words.len() || value("--url").or(value("--socket")).is_some();
+    let names_a_target = flags.len() < words.len()
+        || ["--url", "--socket", "--ready"].into_iter().any(|flag| value(flag).is_some());
     let out = destination(value("--out"), value("--config"), names_a_target).of_refused_run();
     remove_formats(&out, &[])
 }

@@ -150,7 +150,7 @@ pub fn remove(path: &Path) -> Result<(), Error> {
     }
 }
 
-/// Writes `files`, or none of them if one would replace other contents and that is not `forced`.
+/// Writes `files`, or none of them if one would replace other contents and `is_forced` is false.
 pub fn write_all(files: &[(PathBuf, &[u8])], is_forced: bool) -> Result<(), Error> {
     let is_due = |(path, new): &&(PathBuf, &[u8])| {
         !(path.is_file() && fs::read(path).is_ok_and(|old| old == *new))

@@ -6,12 +6,14 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use wirefault_core::analysis::SHORTEST_SECRET;
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, Secrets};
 
 const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+const UNCLEAR: &str =
+    "it is unclear which part is the secret; give each on its own line, in quotes if it has spaces";
 
 macro_rules! regex {
     ($pattern:literal) => {{
@@ -45,11 +47,9 @@ fn secrets_in(line: &str) -> Result<Vec<String>, String> {
     }
     let value = value_of(line)?;
     // Quotes may hold a whole header or assignment, and a header may hold an assignment.
-    let mut secret = after_name(&value).filter(|inner| is_long(inner)).unwrap_or(&value);
+    let secret = after_name(&value).filter(|inner| is_long(inner)).unwrap_or(&value);
     let credentials = regex!(r"(?i)^(?:authorization: *)?(?:bearer|basic|token|apikey) +(\S+)$");
-    if let Some(found) = credentials.captures(secret) {
-        secret = found.get(1).expect("it is not optional").as_str();
-    }
+    let secret = credentials.captures(secret).and_then(first_group).unwrap_or(secret);
     if !is_long(secret) {
         return Err(format!(
             "a secret needs {SHORTEST_SECRET} bytes or more; remove the line, or put it in quotes if all of it is the secret"
@@ -86,14 +86,13 @@ fn value_of(line: &str) -> Result<String, String> {
     if is_structure || is_several { Err(UNCLEAR.into()) } else { Ok(value.into()) }
 }
 
-const UNCLEAR: &str =
-    "it is unclear which part is the secret; give each on its own line, in quotes if it has spaces";
-
 /// What follows `NAME=`, `NAME: ` or `"NAME": `. The padding of base64 or base32 follows no name.
 fn after_name(text: &str) -> Option<&str> {
-    let name = regex!(r#"^(?:#?[A-Za-z_][\w.-]*(?:\s*=|:(?:\s|$))|["'][\w.-]+["']\s*[:=])\s*"#);
+    let named = regex!(
+        r#"^(?:#?[\w.-]+(?:\s*:?=|:(?:\s|$))|["'][\w.-]+["']\s*[:=])\s*(.*)|^[\w.-]+:(["'].*)"#
+    );
     let is_padded = regex!(r"^(?:[A-Za-z0-9]+|[\w-]*[a-z][\w-]*)=+$").is_match(text);
-    name.find(text).filter(|_| !is_padded).map(|name| &text[name.end()..])
+    named.captures(text).filter(|_| !is_padded).and_then(first_group)
 }
 
 /// The text up to the closing quote, after which only punctuation or a comment may follow.
@@ -113,9 +112,12 @@ fn passwords_in(value: &str) -> impl Iterator<Item = &str> {
     let shapes = regex!(
         r"(?i)://[^/:@]*:([^/]+)@|(?:password|pwd|secret|token|key)=([^;&\s]+)|^[\w.@-]+:([^/:\s][^:\s]*)$"
     );
-    shapes
-        .captures_iter(value)
-        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
+    shapes.captures_iter(value).filter_map(first_group)
+}
+
+/// The first group that took part in the match.
+fn first_group(found: Captures<'_>) -> Option<&str> {
+    found.iter().skip(1).flatten().next().map(|group| group.as_str())
 }
 
 fn is_long(text: &str) -> bool {
@@ -137,6 +139,9 @@ mod tests {
             "export KEY=\"@\"",
             "export KEY='@'; # it's old",
             "#KEY=@",
+            "2FA_SEED := @",
+            "--seed=@",
+            "key:'@'",
             "$env:KEY = '@'",
             "'@'",
             "“@”",

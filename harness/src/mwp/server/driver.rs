@@ -21,6 +21,7 @@ impl Driver for Server {
     }
 
     fn is_turned_off(&self, check: &Check) -> bool {
+        // These need only `--allow timing` and a launched command, which are up to the run.
         matches!(check.profile.as_str(), "timing" | "observability")
     }
 
