@@ -1,7 +1,8 @@
 //! A suite that wirefault has never heard of gets the same badge and the same gate.
 
+use serde_json::json;
 use wirefault_core::{
-    Check, Exchange, Outcome, Suite, Tally, compare_causes, find_leaks, generate,
+    Check, Exchange, Finding, Outcome, Suite, Tally, compare_causes, find_leaks, generate,
 };
 
 use crate::workspace::{REPORT, Workspace, assert_conforms};
@@ -50,6 +51,24 @@ fn a_failure_is_shrunk_and_refused() {
         verify.check("till/leak/any-card")["findings"][0]["sent"],
         char::from(100).to_string()
     );
+}
+
+#[test]
+fn a_known_failure_in_a_profile_that_is_not_offered_does_not_prove_it() {
+    let workspace = Workspace::new();
+    let suite = Suite::new("till", "1", |_| Ok(()))
+        .check(Check::must("till/a/b", &[], "", ""), |(), _| Tally::of(None))
+        .check(Check::must("till/c/d", &[], "", "").in_profile("extra"), |(), _| {
+            let mut tally = Tally::not_offered("it gave up");
+            tally.add(Finding::new("case", "It spun.", "spun"));
+            tally
+        });
+    suite.out(workspace.path("target/wirefault")).run().unwrap();
+    let entry = json!({"check": "till/c/d", "case": "case", "observed": "spun"});
+    workspace.write("known.json", json!({"format": 1, "suite": "till", "failures": [entry]}));
+    let verify = ["verify", REPORT, "--baseline", "known.json", "--require", "extra"];
+    workspace.run(&verify[..4]).assert_exit(0).assert_says("not proven: extra");
+    workspace.run(&verify).assert_exit(3);
 }
 
 #[test]

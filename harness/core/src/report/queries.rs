@@ -53,6 +53,8 @@ impl Report {
             check.verdict = match &check.findings[..] {
                 rest if rest.iter().any(|found| found.verdict == Verdict::Fail) => Verdict::Fail,
                 _ if check.is_in_doubt() => Verdict::Unproven,
+                // The target failed it without offering it, so nothing shows that the profile holds.
+                [] if check.cases == 0 && check.profile != "core" => Verdict::Skipped,
                 [] => Verdict::Pass,
                 _ => Verdict::Warn,
             };
