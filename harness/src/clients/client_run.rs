@@ -13,7 +13,6 @@ use wirefault_core::check::{Direction, TraceLine};
 use wirefault_core::launch::process::Process;
 use wirefault_core::launch::{Environment, Log, without_bom};
 use wirefault_core::settings::{Implementation, Settings};
-use wirefault_core::support::text::print_line;
 use wirefault_core::support::{deadline, user_files};
 
 /// The version of the contract: the task file and the outcome line.
@@ -70,7 +69,11 @@ pub(crate) fn act_as_client<Task: serde::de::DeserializeOwned>(
         name: "wirefault reference client".into(),
         version: env!("CARGO_PKG_VERSION").into(),
     });
-    print_line(serde_json::json!(OutcomeLine { outcome, items, implementation }))
+    wirefault_core::support::text::print_line(serde_json::json!(OutcomeLine {
+        outcome,
+        items,
+        implementation
+    }))
 }
 
 /// What has passed between a client and the scripted server. Clones share it.
