@@ -20,9 +20,10 @@
 //! |---|---|
 //! | Define checks and run them | [`Suite`], [`Check`] |
 //! | Record what a check saw | [`Tally`], [`Finding`], and [`RunWideFindings`] for a rule about every reply |
-//! | Show that causes look alike | [`compare_causes`], on [`Exchange`]s |
+//! | Show that causes look alike | [`compare_causes`] or [`Samples`], on [`Exchange`]s; [`compare_times`] |
 //! | Find secrets and internals in a reply | [`find_leaks`], [`Secrets`] |
-//! | Generate cases and shrink failures | [`generate`] |
+//! | Generate cases and shrink failures | [`generate`], [`generate_by_cause`] |
+//! | Read checks from a file, launch the target, and replay failures | [`contract`] |
 //!
 //! Only what these pages show is the public API. The hidden items serve wirefault's own suites, and
 //! change without notice.
@@ -61,12 +62,16 @@ pub mod report;
 #[doc(hidden)]
 pub mod session;
 
+pub mod contract;
+
 #[doc(inline)]
-pub use analysis::{Secrets, collapse::compare_causes, leaks::find_leaks};
+pub use analysis::collapse::{Certainty, Difference, Samples, compare_causes};
+#[doc(inline)]
+pub use analysis::{Secrets, leaks::find_leaks, timing::compare_times};
 #[doc(inline)]
 pub use check::{Check, Exchange, Finding, Job, RunWideFindings, Tally, Verdict};
 #[doc(inline)]
-pub use generation::generate;
+pub use generation::{EachInTurn, Generated, generate, generate_by_cause};
 #[doc(no_inline)]
 pub use proptest;
 #[doc(inline)]

@@ -7,6 +7,7 @@
 //! clock or the request.
 
 mod features;
+mod samples;
 mod times;
 mod view;
 
@@ -16,6 +17,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::features::Seen;
+pub use self::samples::{Certainty, Difference, Samples};
 use self::view::View;
 use crate::check::{Exchange, Finding, Job, Tally};
 
@@ -73,11 +75,11 @@ impl<'a> Comparison<'a> {
     ) -> Vec<Finding> {
         let view = |cause| observe(cause).as_ref().map(View::of);
         let mut differences = compare(self.causes.len(), seed, view);
-        let is_decisive = |one: &Difference| Some(one.field.as_str()) == self.decisive_field;
+        let is_decisive = |one: &TellingField| Some(one.field.as_str()) == self.decisive_field;
         if differences.iter().any(is_decisive) {
             differences.retain(is_decisive);
         }
-        let finding = |difference: &Difference| {
+        let finding = |difference: &TellingField| {
             let pair = difference.pair.iter().filter_map(|&cause| self.cases.get(cause));
             pair.fold(difference.finding(self.summary, &self.causes), Finding::saving)
         };
@@ -87,7 +89,7 @@ impl<'a> Comparison<'a> {
 
 /// A field by which two causes can be told apart.
 #[derive(Debug)]
-struct Difference {
+struct TellingField {
     field: String,
     /// Indices of two causes that it tells apart.
     pair: [usize; 2],
@@ -95,7 +97,7 @@ struct Difference {
     groups: Vec<(Vec<usize>, String)>,
 }
 
-impl Difference {
+impl TellingField {
     fn finding(&self, summary: &str, causes: &[&str]) -> Finding {
         let row = |(members, example): &(Vec<usize>, String)| {
             let others = match members.len() - 1 {
@@ -125,7 +127,7 @@ fn compare(
     causes: usize,
     seed: u64,
     observe: impl FnMut(usize) -> Option<View>,
-) -> Vec<Difference> {
+) -> Vec<TellingField> {
     let mut sampler = Sampler {
         observe,
         views: vec![Vec::new(); causes],
@@ -136,7 +138,7 @@ fn compare(
     sampler.sample((0..causes).collect(), FIRST_ROUNDS);
     let mut confirmed_pairs = BTreeSet::new();
     let mut has_confirmed_all = false;
-    let mut differences = Vec::<Difference>::new();
+    let mut differences = Vec::<TellingField>::new();
     loop {
         let fields: BTreeSet<_> =
             sampler.views.iter().flatten().flat_map(|view| view.fields.keys().cloned()).collect();
@@ -160,6 +162,12 @@ fn compare(
     }
 }
 
+/// A fixed order would mistake a round-robin load balancer for a difference.
+pub(super) fn shuffled(mut causes: Vec<usize>, seed: u64, round: u64) -> Vec<usize> {
+    causes.sort_by_cached_key(|cause| Sha256::digest(format!("{seed} {round} {cause}")).to_vec());
+    causes
+}
+
 struct Sampler<Observe> {
     observe: Observe,
     views: Vec<Vec<View>>,
@@ -172,11 +180,8 @@ struct Sampler<Observe> {
 impl<Observe: FnMut(usize) -> Option<View>> Sampler<Observe> {
     fn sample(&mut self, mut causes: Vec<usize>, rounds: usize) {
         for _ in 0..rounds {
-            // A fixed order would mistake a round-robin load balancer for a difference.
             self.shuffles += 1;
-            causes.sort_by_cached_key(|cause| {
-                Sha256::digest(format!("{} {} {cause}", self.seed, self.shuffles)).to_vec()
-            });
+            causes = shuffled(causes, self.seed, self.shuffles);
             for &cause in &causes {
                 match (!self.lost.contains(&cause)).then(|| (self.observe)(cause)).flatten() {
                     Some(view) => self.views[cause].push(view),
@@ -192,7 +197,11 @@ impl<Observe: FnMut(usize) -> Option<View>> Sampler<Observe> {
     }
 
     /// Prefers a pair that is already confirmed, which saves observations.
-    fn difference_in(&self, field: String, confirmed: &BTreeSet<[usize; 2]>) -> Option<Difference> {
+    fn difference_in(
+        &self,
+        field: String,
+        confirmed: &BTreeSet<[usize; 2]>,
+    ) -> Option<TellingField> {
         let causes: Vec<_> =
             (0..self.views.len()).filter(|cause| !self.lost.contains(cause)).collect();
         let seen: BTreeMap<_, _> =
@@ -216,7 +225,7 @@ impl<Observe: FnMut(usize) -> Option<View>> Sampler<Observe> {
             }
         }
         groups.sort_by_key(|(members, _)| members.len());
-        Some(Difference { field, pair, groups })
+        Some(TellingField { field, pair, groups })
     }
 }
 
@@ -226,7 +235,7 @@ mod tests {
 
     /// What differs when cause `c`, in a request of the year 1900 + `c`, gets `reply(c, n)` as the
     /// `n`th reply of all.
-    fn differences(seed: u64, reply: impl Fn(usize, u64) -> String) -> Vec<Difference> {
+    fn differences(seed: u64, reply: impl Fn(usize, u64) -> String) -> Vec<TellingField> {
         let mut sent = 0;
         compare(20, seed, |cause| {
             sent += 1;

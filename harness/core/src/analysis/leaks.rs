@@ -97,6 +97,7 @@ pub fn scan(exchange: &Exchange, secrets: &Secrets) -> Vec<Leak> {
             match secret.exposure {
                 Exposure::IsOnlyRedacted => {}
                 Exposure::FailsUnlessEchoed if is_echo() => {}
+                Exposure::AlwaysFails => add(LeakKind::Secret, secret.name, false),
                 Exposure::Warns => add(LeakKind::Secret, secret.name, true),
                 _ => add(LeakKind::Secret, secret.name, is_echo()),
             }

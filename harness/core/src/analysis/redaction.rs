@@ -23,7 +23,6 @@ impl Secrets {
     }
 
     /// The first `length` characters of `text`, redacted, and how much is left out.
-    #[doc(hidden)]
     pub fn excerpt(&self, text: &str, length: usize) -> String {
         let mut places = self.places(text);
         places.extend(credentials::places(text));

@@ -57,6 +57,8 @@ pub struct SecretKind {
 pub enum Exposure {
     /// A leak. If the caller had sent it, a warning.
     Fails,
+    /// A leak, even if the caller had sent it.
+    AlwaysFails,
     /// A leak, unless the caller had sent it.
     FailsUnlessEchoed,
     /// A warning, as the caller sends it with every request.
@@ -86,7 +88,7 @@ struct Index {
     occupancy: Vec<u32>,
     by_anchor: HashMap<u64, Vec<Arc<Spelling>>>,
     short_lived: VecDeque<Vec<Arc<Spelling>>>,
-    lasting: HashSet<Vec<u8>>,
+    lasting: HashSet<(bool, Vec<u8>)>,
     /// Secrets too short to search a reply for. They are redacted where they stand as a word.
     words: Vec<(SecretKind, String)>,
 }
@@ -127,10 +129,23 @@ impl Secrets {
         self.add_as(SecretKind::new(name), secret.as_ref());
     }
 
+    /// Like [`add`](Self::add), where even an echo of the request fails. False if the secret is too
+    /// short to be searched for.
+    pub fn forbid(&self, name: &'static str, secret: impl AsRef<[u8]>) -> bool {
+        self.add_as(SecretKind { name, exposure: Exposure::AlwaysFails }, secret.as_ref());
+        secret.as_ref().len() >= SHORTEST_SECRET
+    }
+
+    /// Only redacts it: a reply may hold it, but a report may not.
+    pub fn hide(&self, name: &'static str, secret: impl AsRef<[u8]>) {
+        self.add_as(SecretKind { name, exposure: Exposure::IsOnlyRedacted }, secret.as_ref());
+    }
+
     #[doc(hidden)]
     pub fn add_as(&self, kind: SecretKind, secret: &[u8]) {
         let mut index = self.index_mut();
-        if !index.lasting.insert(secret.into()) {
+        // A secret that was only to be hidden may be forbidden later.
+        if !index.lasting.insert((kind.exposure == Exposure::AlwaysFails, secret.into())) {
             return;
         }
         index.insert(kind, secret);

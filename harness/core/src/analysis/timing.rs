@@ -4,8 +4,11 @@
 //! cause must be the first once more, as a control. The interval of a median difference is that of the
 //! sign test, so it assumes no distribution, and Bonferroni's correction covers the several comparisons.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
+use super::collapse::shuffled;
 use crate::check::{Finding, Tally};
 
 /// Below this the sign test has no interval at our confidence.
@@ -15,7 +18,34 @@ const FALSE_ALARMS: f64 = 0.01;
 /// Smaller gaps are reported and not flagged: any two code paths differ a little.
 const SMALLEST_FLAGGED_MICROSECONDS: i64 = 100;
 
-/// `times` has a series of microseconds for each of the `causes`, which is a name and its case.
+/// Shows that the named `causes` of a refusal take the same time. It belongs in a `should` check.
+///
+/// `time` provokes the cause with that index, and is called `rounds` times for each, at least 20,
+/// in a random order. An `Err` leaves the check unproven.
+pub fn compare_times(
+    causes: &[String],
+    rounds: usize,
+    mut time: impl FnMut(usize) -> Result<Duration, String>,
+) -> Tally {
+    let [first, _, ..] = causes else {
+        return Tally::unproven("there are fewer than two causes to compare");
+    };
+    let control = format!("{first} (control)");
+    let names: Vec<_> =
+        causes.iter().chain([&control]).map(|name| (name.as_str(), Value::Null)).collect();
+    let mut times = vec![Vec::new(); names.len()];
+    for round in 0..FEWEST_ROUNDS.max(rounds as u64) {
+        for series in shuffled((0..names.len()).collect(), 0, round) {
+            match time(series % causes.len()) {
+                Ok(took) => times[series].push(took.as_micros() as u64),
+                Err(reason) => return Tally::unproven(reason),
+            }
+        }
+    }
+    judge(&names, times)
+}
+
+/// `times` has a series of microseconds for each of the `causes`, which is a name and its case, if any.
 pub fn judge(causes: &[(&str, Value)], times: Vec<Vec<u64>>) -> Tally {
     let mut tally =
         Tally { cases: times.iter().map(|series| series.len() as u64).sum(), ..Tally::default() };
@@ -43,7 +73,8 @@ pub fn judge(causes: &[(&str, Value)], times: Vec<Vec<u64>>) -> Tally {
                 format!("Its refusal takes another time: {statement}."),
                 "a gap in time",
             );
-            tally.findings.push(finding.saving(&causes[0].1).saving(&causes[cause].1));
+            let cases = [&causes[0].1, &causes[cause].1].into_iter().filter(|case| !case.is_null());
+            tally.findings.push(cases.fold(finding, Finding::saving));
         }
         tally.notes.insert(statement);
     }

@@ -22,6 +22,7 @@ pub struct Check {
     pub(crate) schedule: Schedule,
     pub(crate) is_generated: bool,
     pub(crate) can_be_ruled_out: bool,
+    pub(crate) joins_any_filter: bool,
 }
 
 /// When a check runs. The variants are in running order.
@@ -53,6 +54,7 @@ impl Check {
             schedule: Schedule::Shared,
             is_generated: false,
             can_be_ruled_out: false,
+            joins_any_filter: false,
         }
     }
 
@@ -83,9 +85,24 @@ impl Check {
     }
 
     /// A choice that the protocol allows can leave it without a case, and its profile still proven.
-    #[doc(hidden)]
+    /// See [`Tally::ruled_out`](super::Tally::ruled_out).
     pub fn unless_ruled_out(self) -> Self {
         Self { can_be_ruled_out: true, ..self }
+    }
+
+    /// It judges what other checks send, so a filter that selects no such check gets them all too.
+    pub fn with_any_filter(self) -> Self {
+        Self { joins_any_filter: true, ..self }
+    }
+
+    /// Such as `http/errors/codes`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// `core`, unless it has been moved [to another](Self::in_profile).
+    pub fn profile(&self) -> &str {
+        &self.profile
     }
 
     /// A number fixed by the ID and `salt` alone, so that neither `--jobs` nor a filter moves a check.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Verdict;
+use crate::support::text::{list, some_of};
 
 /// One broken rule, with its evidence.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +33,18 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
     pub wanted: Option<String>,
+    /// Everything that shows it, such as routes. A baseline lists each.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[doc(hidden)]
+    pub places: BTreeSet<String>,
+    /// The lines of the contract that it rests on, such as `wirefault.toml:12`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
+    pub contract: Vec<String>,
+    /// Shell commands that send its requests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
+    pub commands: Vec<String>,
     /// A comparison. The first row is the heading.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[doc(hidden)]
@@ -125,6 +138,9 @@ impl Finding {
             sent: None,
             received: None,
             wanted: None,
+            places: BTreeSet::new(),
+            contract: Vec::new(),
+            commands: Vec::new(),
             table: Vec::new(),
             trace: Vec::new(),
             similar: 0,
@@ -172,13 +188,39 @@ impl Finding {
         }
     }
 
+    /// The same, where the check's rule says all that was wanted.
+    pub fn with_exchange(self, sent: impl Into<String>, received: impl Into<String>) -> Self {
+        Self { sent: Some(sent.into()), received: Some(received.into()), ..self }
+    }
+
+    /// Adds a place that shows it, such as a route. A baseline excuses it only at the places that it lists.
+    pub fn at(mut self, place: impl Into<String>) -> Self {
+        self.places.insert(place.into());
+        self
+    }
+
+    /// Names the lines of the user's contract that it rests on.
+    pub fn in_contract(self, lines: Vec<String>) -> Self {
+        Self { contract: lines, ..self }
+    }
+
+    /// Adds a shell command that sends its request.
+    pub fn with_command(mut self, command: String) -> Self {
+        self.commands.push(command);
+        self
+    }
+
+    /// Adds a comparison, whose first row is the heading.
+    pub fn with_table(self, table: Vec<Vec<String>>) -> Self {
+        Self { table, ..self }
+    }
+
     #[doc(hidden)]
     pub fn traced(self, trace: Vec<TraceLine>) -> Self {
         Self { trace, ..self }
     }
 
     /// Adds a case to the file that `replay` runs. It must parse as a case of the same check.
-    #[doc(hidden)]
     pub fn saving(mut self, case: &impl Serialize) -> Self {
         self.to_save.push(serde_json::to_value(case).expect("cases serialize"));
         self
@@ -194,12 +236,22 @@ impl Finding {
         self.pinned.insert(pin(other));
     }
 
-    /// What was sent, received and wanted, each with its label.
-    pub(crate) fn evidence(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        [("sent", &self.sent), ("received", &self.received), ("wanted", &self.wanted)]
-            .into_iter()
-            .filter_map(|(label, text)| Some((label, text.as_deref()?)))
-            .map(|(label, text)| (label, if text.is_empty() { "(empty)" } else { text }))
+    /// Where it showed, and what was sent, received and wanted, each with its label.
+    pub(crate) fn evidence(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let places = (self.places.len() > 1).then(|| some_of(&Vec::from_iter(self.places.clone())));
+        let lines = (!self.contract.is_empty()).then(|| list(&self.contract));
+        let (sent, received, wanted) =
+            (self.sent.clone(), self.received.clone(), self.wanted.clone());
+        [
+            ("where", places),
+            ("contract", lines),
+            ("sent", sent),
+            ("received", received),
+            ("wanted", wanted),
+        ]
+        .into_iter()
+        .filter_map(|(label, text)| Some((label, text?)))
+        .map(|(label, text)| (label, if text.is_empty() { "(empty)".into() } else { text }))
     }
 
     pub(crate) fn has_same_answer(&self, other: &Self) -> bool {
@@ -211,6 +263,7 @@ impl Finding {
         [&mut self.case, &mut self.summary, &mut self.observed]
             .into_iter()
             .chain([&mut self.sent, &mut self.received, &mut self.wanted].into_iter().flatten())
+            .chain(&mut self.commands)
             .chain(self.table.iter_mut().flatten())
             .chain(self.trace.iter_mut().map(|line| &mut line.text))
     }

@@ -32,6 +32,11 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The check to run.
+    pub fn check(&self) -> &Check {
+        self.check
+    }
+
     /// The fixed cases to run: the built-in ones and those of `--vectors`, or only the replayed ones.
     #[doc(hidden)]
     pub fn cases<T: DeserializeOwned>(&self, built_in: impl FnOnce() -> Vec<T>) -> Vec<T> {

@@ -17,7 +17,7 @@ pub struct RunWideFindings(Mutex<HashMap<String, Tally>>);
 
 impl RunWideFindings {
     /// Counts one reply as a case of the check with this ID. Findings with the same wrong answer
-    /// are kept once.
+    /// are kept once, with all their [places](Finding::at).
     pub fn record(&self, check: &str, findings: impl IntoIterator<Item = Finding>) {
         self.record_with(check, findings, |finding| finding);
     }
@@ -37,7 +37,8 @@ impl RunWideFindings {
             let kept = &mut tally.findings;
             let as_grave = kept.iter().filter(|known| known.verdict == finding.verdict).count();
             match kept.iter_mut().find(|known| known.has_same_answer(&finding)) {
-                Some(known) => known.similar += 1,
+                Some(known) if finding.places.is_empty() => known.similar += 1,
+                Some(known) => known.places.extend(finding.places),
                 None if as_grave < MOST_FINDINGS => kept.push(add_evidence(finding)),
                 None => {}
             }
@@ -47,6 +48,13 @@ impl RunWideFindings {
     /// All that was recorded for the check with this ID.
     pub fn tally(&self, check: &str) -> Tally {
         self.tallies().get(check).cloned().unwrap_or_default()
+    }
+
+    /// Whether the check with this ID has a finding with the same wrong answer.
+    pub fn has(&self, check: &str, finding: &Finding) -> bool {
+        self.tallies()
+            .get(check)
+            .is_some_and(|tally| tally.findings.iter().any(|known| known.has_same_answer(finding)))
     }
 
     #[doc(hidden)]

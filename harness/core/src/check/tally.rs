@@ -74,6 +74,32 @@ impl Tally {
         Self { unproven: BTreeSet::from([reason.into()]), ..Self::default() }
     }
 
+    /// The check does not apply, by a choice that the protocol allows. It must be marked
+    /// [`unless_ruled_out`](super::Check::unless_ruled_out), or it is unproven.
+    pub fn ruled_out(reason: impl Into<String>) -> Self {
+        Self { ruled_out: Some(reason.into()), ..Self::default() }
+    }
+
+    /// One case that passed with this code. Snapshots list the codes, so chance must play no part.
+    pub fn answered(code: &str) -> Self {
+        Self { cases: 1, codes: [code.into()].into(), ..Self::default() }
+    }
+
+    /// Something for the report that is not graded.
+    pub fn note(text: impl Into<String>) -> Self {
+        Self { notes: [text.into()].into(), ..Self::default() }
+    }
+
+    /// Whether it has no case, and no reason why one proved nothing.
+    pub fn is_empty(&self) -> bool {
+        self.cases == 0 && self.unproven.is_empty()
+    }
+
+    /// To add to them, or to move them to another check.
+    pub fn findings_mut(&mut self) -> &mut Vec<Finding> {
+        &mut self.findings
+    }
+
     /// Counts a case that passed.
     pub fn pass(&mut self) {
         self.cases += 1;

@@ -17,6 +17,7 @@ const ENOUGH_TROUBLE: usize = 12;
 /// One that has thousands of cases to get through may find one cause for each so many.
 const CASES_FOR_A_CAUSE: u64 = 100;
 
+/// A generated case, as [`generate_by_cause`] needs to know it.
 pub trait Generated: Sized + Debug {
     /// What sets this case apart from the simplest one. Shrinking never adds a trait. A failing case
     /// that has every trait of a shrunk one, and gets the same wrong answer, is put down to its cause.
@@ -62,8 +63,24 @@ pub fn generate<S: Strategy>(
         }
     }
 
+    generate_by_cause(job, cases, &strategy.prop_map(Plain), |Plain(case)| Some(test(case)))
+}
+
+/// Like [`generate`], with one finding for each cause, even where two causes give one wrong answer.
+///
+/// `test` gives `None` once the target is gone.
+pub fn generate_by_cause<S: Strategy<Value: Generated>>(
+    job: &Job,
+    cases: u64,
+    strategy: &S,
+    mut test: impl FnMut(&S::Value) -> Option<Tally>,
+) -> Tally {
     let budget = Budget { cases, shrink_steps: 1000, shrink_time: Duration::from_secs(20) };
-    generate_within(job, budget, &strategy.prop_map(Plain), |Plain(case)| Some(test(case)))
+    generate_within(job, budget, strategy, |case| {
+        let mut tally = test(case)?;
+        tally.spread.extend(std::mem::take(&mut tally.codes).into_iter().map(|code| (code, 1)));
+        Some(tally)
+    })
 }
 
 /// `run` tests one case. It gives `None` once the target is gone. Its findings must save the case.
@@ -162,6 +179,7 @@ pub struct EachInTurn<S> {
 }
 
 impl<S> EachInTurn<S> {
+    /// A strategy that stands twice gets two turns.
     pub fn new(strategies: impl IntoIterator<Item = S>) -> Self {
         Self { strategies: strategies.into_iter().collect(), undrawn: RefCell::default() }
     }

@@ -6,5 +6,6 @@ pub mod schema;
 mod shrink;
 
 pub use generate::{
-    Budget, EachInTurn, Generated, generate, generate_ahead, generate_within, seeded_runner,
+    Budget, EachInTurn, Generated, generate, generate_ahead, generate_by_cause, generate_within,
+    seeded_runner,
 };

@@ -17,7 +17,8 @@ pub fn read_ready_line(
     schemes: &[&str],
     settings: &Settings,
 ) -> Option<Result<Ready, String>> {
-    let line: Value = serde_json::from_slice(without_bom(line)).ok()?;
+    let text = str::from_utf8(without_bom(line)).ok()?;
+    let line: Value = serde_json::from_str(text).ok()?;
     let scheme = line["url"].as_str().and_then(|url| Some(url.split_once("://")?.0));
     let has_address = match schemes {
         [] => line["socket"].is_string(),
@@ -27,6 +28,7 @@ pub fn read_ready_line(
         let mut ready: Ready = serde_json::from_value(line).map_err(|error| {
             format!("its ready line is wrong: {}", user_files::explain_without_values(&error))
         })?;
+        ready.line = Some(text.into());
         ready.add_secrets_to(&settings.secrets);
         if let Some(folder) = &settings.command_folder {
             ready.resolve_paths(folder);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BaselineOutcome, CheckReport, Finding, Mismatch, Report, Skip, Verdict};
 use crate::runner::Definition;
+use crate::support::text::some_of;
 use crate::support::{Error, user_files};
 
 /// Known failures of one implementation in one suite.
@@ -31,6 +32,9 @@ struct Entry {
     /// The name of the case. Only a generated check may leave it out, as its cases vary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     case: Option<String>,
+    /// One of the finding's `places`, such as a route. Without it, the entry excuses them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    at: Option<String>,
     /// The wrong answer, exactly as the finding's `observed`.
     observed: String,
     /// For a generated check: what the finding's `cause` must include. Without it, the entry excuses
@@ -94,7 +98,7 @@ impl Baseline {
     pub(crate) fn apply(&self, report: &mut Report) {
         for check in &mut report.checks {
             for finding in &mut check.findings {
-                finding.known = self.failures.iter().any(|entry| entry.pins(&check.id, finding));
+                finding.known = self.unlisted(&check.id, check.is_generated, finding).is_empty();
             }
             let loose = self.failures.iter().filter(|entry| entry.could_pin_a_cause(check));
             let notes = loose.map(Entry::note_on_missing_cause);
@@ -102,7 +106,11 @@ impl Baseline {
             check.notes.extend(notes);
         }
         let new = failures(report).filter(|(_, finding)| !finding.known).map(|(check, finding)| {
+            let places =
+                self.unlisted(&check.id, check.is_generated, finding).into_iter().flatten();
+            let places: Vec<_> = places.collect();
             let cases = match finding.similar {
+                _ if !places.is_empty() => some_of(&places),
                 0 => finding.case.clone(),
                 more => format!("{} and {more} more", finding.case),
             };
@@ -124,11 +132,12 @@ impl Baseline {
         let replaced: Vec<_> = self.failures.extract_if(.., is_loose).collect();
         for (check, finding) in failures(report) {
             let pins = |entry: &&Entry| entry.pins(&check.id, finding);
-            if !self.failures.iter().any(|entry| pins(&entry)) {
+            for at in self.unlisted(&check.id, check.is_generated, finding) {
                 let generated = check.is_generated;
                 self.failures.push(Entry {
                     check: check.id.clone(),
                     case: (!generated).then(|| finding.case.clone()),
+                    at,
                     observed: finding.observed.clone(),
                     cause: (generated && !finding.is_partly_shrunk).then(|| cause_of(finding)),
                     seed: generated.then_some(report.run.seed),
@@ -137,6 +146,23 @@ impl Baseline {
             }
         }
         self.failures.sort();
+    }
+
+    /// The entries that `finding` lacks, by their `at`. Where a generated case shows is chance.
+    fn unlisted(&self, check: &str, is_generated: bool, finding: &Finding) -> Vec<Option<String>> {
+        let entries = self.failures.iter().filter(|entry| entry.pins(check, finding));
+        let listed: BTreeSet<_> = entries.map(|entry| entry.at.as_ref()).collect();
+        match is_generated || finding.places.is_empty() {
+            _ if listed.contains(&None) => Vec::new(),
+            true => vec![None],
+            false => finding
+                .places
+                .iter()
+                .filter(|place| !listed.contains(&Some(place)))
+                .cloned()
+                .map(Some)
+                .collect(),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -149,6 +175,7 @@ impl Entry {
         self.check == check
             && self.observed == finding.observed
             && self.case.as_ref().is_none_or(|case| *case == finding.case)
+            && self.at.as_ref().is_none_or(|place| finding.places.contains(place))
             && self.cause.as_ref().is_none_or(|cause| cause.is_subset(&cause_of(finding)))
     }
 
@@ -174,7 +201,11 @@ impl Entry {
             let ids = report.checks.iter().map(|check| check.id.as_str());
             return user_files::known("check", &self.check, ids).err();
         };
+        // A check of all routes has judged only those that the run sent.
+        let left_routes_out = report.contract_digest.is_some()
+            && (!report.run.filters.is_empty() || report.left_out.is_some());
         let had_no_chance = check.skip == Some(Skip::Filtered)
+            || left_routes_out && (self.at.is_some() || check.is_generated)
             || check.is_turned_off
             || check.is_in_doubt()
             || check.generated.is_some_and(|generated| {
@@ -190,7 +221,8 @@ impl Entry {
             return None;
         }
         let cause = self.cause.as_ref().map(|cause| Vec::from_iter(cause.clone()).join(", "));
-        let cases = self.case.clone().or(cause).filter(|cases| !cases.is_empty());
+        let cases =
+            self.at.clone().or(self.case.clone()).or(cause).filter(|cases| !cases.is_empty());
         let entry = format!("{}: {}", cases.as_deref().unwrap_or("any case"), self.observed);
         Some(match check.verdict {
             Verdict::Pass => format!("unexpected pass; remove the entry ({entry})"),

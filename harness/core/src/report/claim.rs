@@ -49,8 +49,13 @@ impl Standing {
     }
 }
 
-/// The claim in one sentence.
+/// The claim in one sentence, and in another what the run left out.
 pub(crate) fn sentence(report: &Report) -> String {
+    let left_out = report.left_out.as_ref().map(|what| format!(" Left out: {what}."));
+    first_sentence(report) + &left_out.unwrap_or_default()
+}
+
+fn first_sentence(report: &Report) -> String {
     let checks =
         |number: usize| format!("{number} of {}", count(report.checks.len() as u64, "check"));
     let scope = |checks: &[CheckReport]| {

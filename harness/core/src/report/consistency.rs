@@ -78,6 +78,8 @@ pub(super) fn other_origin(report: &Report) -> Option<String> {
         Some(format!(
             "it was made by wirefault {theirs}, and this is {ours}; run the suite again, or verify with {theirs}"
         ))
+    } else if report.has_other_contract {
+        Some("it was made with another contract; run the suite again".into())
     } else {
         let why = "its check digest is not this program's; run the suite again";
         report.has_other_checks.then(|| why.into())

@@ -13,6 +13,8 @@ pub struct Demands {
     pub profiles: Vec<String>,
     pub revision: Option<String>,
     pub strict: bool,
+    /// The report has been [held to](Report::hold_to) the contract of the gate's own configuration.
+    pub has_contract: bool,
     /// The gate's own baseline has been applied to the report. That of the run excuses nothing.
     pub has_baseline: bool,
 }
@@ -40,6 +42,11 @@ pub fn verify(report: &Report, demands: &Demands) -> (Outcome, String) {
         }));
         lines.push(format!("  proven{but}: {}", list(&profiles.proven)));
         lines.push(format!("  not proven: {}", list(&profiles.not_proven)));
+        lines.extend(report.left_out.iter().map(|what| format!("  left out: {what}")));
+        lines.extend(report.contract_digest.as_ref().map(|_| match demands.has_contract {
+            true => "  its contract is that of the configuration".into(),
+            false => "  its contract was not compared; give --config to do that".into(),
+        }));
     } else {
         lines.push(format!("refused ({result}): {subject}"));
         lines.extend(reasons.iter().map(|reason| format!("  - {reason}")));

@@ -73,7 +73,11 @@ pub(super) fn evidence_text(check: &CheckReport) -> String {
 }
 
 fn finding_line(finding: &Finding) -> String {
-    let mut line = format!("{}: {}", finding.case, finding.summary);
+    // One that lists places is named after its wrong answer, which its summary states.
+    let mut line = match finding.case == finding.observed && !finding.places.is_empty() {
+        true => finding.summary.clone(),
+        false => format!("{}: {}", finding.case, finding.summary),
+    };
     if finding.similar > 0 {
         let _ = write!(line, " (and {})", count(finding.similar, "similar case"));
     }
@@ -83,12 +87,15 @@ fn finding_line(finding: &Finding) -> String {
 fn finding_text(finding: &Finding) -> String {
     let mut text = format!("\n{}", finding_line(finding));
     for (label, block) in finding.evidence() {
-        let _ = writeln!(text, "    {label:<9}{}", shorten(&plain(block), EVIDENCE_WIDTH));
+        let _ = writeln!(text, "    {label:<9}{}", shorten(&plain(&block), EVIDENCE_WIDTH));
     }
     let (rows, more) = finding.table.split_at(finding.table.len().min(LISTED));
     text.push_str(&table_text(rows, "    "));
     if !more.is_empty() {
         let _ = writeln!(text, "    and {} more in report.json", more.len());
+    }
+    for command in &finding.commands {
+        let _ = writeln!(text, "    $ {}", plain(command));
     }
     for line in &finding.trace[finding.trace.len().saturating_sub(TRACE_LINES)..] {
         let shown = shorten(&plain(&line.text), TRACE_WIDTH);
@@ -142,6 +149,7 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
         list(&report.judged_profiles().proven),
         list(&report.judged_profiles().not_proven)
     ));
+    lines.extend(report.left_out.iter().map(|what| format!("  left out: {what}")));
     lines.extend(claim::unmet_requirements(report).iter().map(|reason| format!("  {reason}")));
     let (others, unmet) = (report.judged_profiles().not_proven, report.unmet_profiles());
     lines.extend(others.iter().filter(|profile| !unmet.contains(profile)).filter_map(|profile| {

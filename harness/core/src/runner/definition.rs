@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::contract::ContractHooks;
 use crate::check::Check;
 use crate::settings::PathSetting;
 use crate::support::{Error, user_files};
@@ -29,6 +30,8 @@ pub struct Definition {
     pub own_keys: &'static [&'static str],
     /// Parses those keys from a whole configuration file, so that a mistake is reported with its line.
     pub check_own_keys: fn(&str) -> Result<(), toml::de::Error>,
+    /// Set if its checks come from the configuration.
+    pub contract: Option<ContractHooks>,
 }
 
 impl Definition {
@@ -47,6 +50,7 @@ impl Definition {
             paths: &[],
             own_keys: &[],
             check_own_keys: |_| Ok(()),
+            contract: None,
         }
     }
 

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::Plan;
 use crate::check::{Check, Job, Tally};
 use crate::settings::{Implementation, Settings};
 use crate::support::Error;
 
 /// Starts or reaches the target. Dropping the driver stops it.
-pub type Start = Box<dyn FnOnce(&Settings) -> Result<Box<dyn Driver>, StartError> + Send>;
+pub type Start = Box<dyn FnOnce(&Settings, &Plan) -> Result<Box<dyn Driver>, StartError> + Send>;
 
+/// Why there is no target to test.
 pub enum StartError {
     /// The user's mistake: exit 2 and no report.
     Usage(Error),
@@ -24,6 +26,7 @@ impl From<Error> for StartError {
 
 /// A target that is ready to be tested.
 pub trait Driver: Sync {
+    /// What the report says of the target.
     fn facts(&self) -> Facts;
 
     /// Why this target or run does not offer this check, and how to turn it on.
@@ -38,6 +41,7 @@ pub trait Driver: Sync {
         false
     }
 
+    /// Runs one check. One that panics is unproven.
     fn run(&self, job: &Job) -> Tally;
 
     /// Why no further check is worth starting: the target died or stopped answering.
@@ -51,6 +55,11 @@ pub trait Driver: Sync {
         Vec::new()
     }
 
+    /// What the run did not try, though no check is skipped for it. The claim says so.
+    fn left_out(&self) -> Option<String> {
+        None
+    }
+
     /// For `wirefault doctor`: the steps from a started target to one valid request, up to the first that breaks.
     fn diagnose(&self) -> Vec<Step> {
         Vec::new()
@@ -60,11 +69,13 @@ pub trait Driver: Sync {
 /// One step on the way to a testable target, such as `connect` or `handshake`.
 #[derive(Debug)]
 pub struct Step {
+    /// One word.
     pub name: &'static str,
     /// What was seen, in a few words.
     pub outcome: Result<String, Broken>,
 }
 
+/// Why a [`Step`] could not be taken.
 #[derive(Debug)]
 pub struct Broken {
     /// What happened instead. It may run over several lines.
@@ -74,11 +85,14 @@ pub struct Broken {
 }
 
 /// What the claim says about the target.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Facts {
+    #[doc(hidden)]
     pub implementation: Option<Implementation>,
     /// Such as `wss`, `stdio` or `unix`.
+    #[doc(hidden)]
     pub transport: String,
     /// Digests of the official release, if one was loaded.
+    #[doc(hidden)]
     pub release: BTreeMap<String, String>,
 }

@@ -28,7 +28,7 @@ pub struct Report {
     pub(crate) revision: Option<String>,
     /// The version of wirefault.
     pub(crate) wirefault: String,
-    /// SHA-256 over the suite's name and version, its checks, and the next two digests.
+    /// SHA-256 over the suite's name and version, its checks, and the next three digests.
     pub(crate) checks_digest: String,
     /// SHA-256 over the suite's own vectors.
     #[serde(default)]
@@ -36,6 +36,12 @@ pub struct Report {
     /// SHA-256 over the cases of `--vectors`, if there were any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) user_vectors_digest: Option<String>,
+    /// SHA-256 over the contract that gave the checks, without its addresses and secrets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) contract_digest: Option<String>,
+    /// The configuration that it is held to has another contract.
+    #[serde(skip)]
+    pub(crate) has_other_contract: bool,
     /// This program has a suite of this name, with other checks or vectors.
     #[serde(skip)]
     pub(crate) has_other_checks: bool,
@@ -48,6 +54,9 @@ pub struct Report {
     /// Why the run could not start or ended early.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) problem: Option<String>,
+    /// What the run did not try, beside its skipped checks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) left_out: Option<String>,
     /// How the run compared with `--baseline`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<BaselineOutcome>,

@@ -54,6 +54,7 @@ impl Plan {
             Selection::All => None,
             Selection::Only(ids) => Some(ids),
             Selection::Replay(file) => {
+                vectors::check_against_contract(suite, &file).map_err(Error::new)?;
                 user_cases = UserCases::from([(file.check.clone(), file.cases)]);
                 Some(vec![file.check])
             }
@@ -61,6 +62,10 @@ impl Plan {
         if let Some(ids) = only.filter(|ids: &Vec<String>| ids.len() < checks.len()) {
             checks.iter_mut().for_each(|(check, selected)| *selected &= ids.contains(&check.id));
             filters = ids;
+        }
+        if !replaying && !checks.iter().any(|(check, selected)| *selected && check.joins_any_filter)
+        {
+            checks.iter_mut().for_each(|(check, selected)| *selected |= check.joins_any_filter);
         }
         Ok(Self { suite: Arc::clone(suite), checks, filters, user_cases, replaying })
     }

@@ -42,7 +42,8 @@ fn start_and_run(
         plan.checks.iter().filter(|(_, selected)| *selected).map(|(check, _)| check).collect();
     progress.planned(selected.len());
 
-    let (facts, problem, mut finished) = match start(settings) {
+    let mut left_out = None;
+    let (facts, problem, mut finished) = match start(settings, plan) {
         Err(StartError::Usage(error)) => return Err(error),
         Err(StartError::Down(cause)) => {
             let cause = if interrupt::requested() { INTERRUPTED.into() } else { cause };
@@ -64,6 +65,7 @@ fn start_and_run(
             let finished = Mutex::default();
             let run = Run { plan, settings, seed, duration, driver: &*driver, progress, finished };
             run.everything(&selected);
+            left_out = driver.left_out();
             let early_end = run.cut_short().map(|cause| format!("The run ended early: {cause}"));
             let others =
                 driver.problems().into_iter().map(|what| format!("The run is incomplete: {what}"));
@@ -99,6 +101,8 @@ fn start_and_run(
         checks_digest: String::new(),
         vectors_digest: digest::of_vectors(&plan.suite),
         user_vectors_digest: digest::of_user_vectors(&plan.user_cases),
+        contract_digest: digest::of_contract(&plan.suite),
+        has_other_contract: false,
         has_other_checks: false,
         release: facts.release,
         transport: facts.transport,
@@ -116,6 +120,7 @@ fn start_and_run(
         },
         profiles: judge::profiles_of(&checks),
         problem: problem.map(|text| settings.secrets.redact(&text)),
+        left_out,
         baseline: None,
         checks,
     };

@@ -43,12 +43,22 @@ pub fn read<'a>(
     let file: VectorFile = user_files::parse_versioned(path, &text, 1)?;
     let in_file = |problem: String| user_files::mistake(path, &text, problem);
     let suite = catalog.named(&file.suite).map_err(|error| in_file(error.to_string()))?;
-    let check = suite.check(&file.check).map_err(in_file)?;
+    // The checks of a contract are known only to a run, which then looks at the cases.
+    let check = (!suite.awaits_contract())
+        .then(|| suite.check(&file.check))
+        .transpose()
+        .map_err(in_file)?;
     if file.cases.is_empty() {
         return Err(in_file("`cases` is empty".into()));
     }
-    (suite.check_vectors)(check, &text).map_err(in_file)?;
+    check.into_iter().try_for_each(|check| (suite.check_vectors)(check, &text)).map_err(in_file)?;
     Ok((suite, file))
+}
+
+pub(super) fn check_against_contract(suite: &Definition, file: &VectorFile) -> Result<(), String> {
+    let Some(terms) = suite.terms() else { return Ok(()) };
+    suite.check(&file.check)?;
+    file.cases.iter().try_for_each(|case| terms.check_case(&file.check, case))
 }
 
 /// Reads the `.json` files in `folders` and below. Files for other suites are left aside.
@@ -66,6 +76,8 @@ pub(super) fn read_folders(
             }
             let (owner, file) = read(catalog, &path)?;
             if owner.name == suite.name {
+                check_against_contract(suite, &file)
+                    .map_err(|problem| Error::in_file(&path, problem))?;
                 found = true;
                 cases.entry(file.check).or_default().extend(file.cases);
             }

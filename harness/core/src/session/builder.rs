@@ -63,14 +63,27 @@ impl Builder {
         report::remove_formats(&out, &[])
     }
 
+    /// The IDs of the suite's checks, which may come from the configuration.
+    pub(super) fn check_ids(&self) -> Result<Vec<String>, Error> {
+        let suite = match self.suite.awaits_contract() {
+            true => self.suite.configured(self.file_settings()?.config_file.as_ref())?,
+            false => Arc::clone(&self.suite),
+        };
+        Ok(suite.checks.iter().map(|check| check.id.clone()).collect())
+    }
+
+    fn file_settings(&self) -> Result<Settings, Error> {
+        let read = |path: &PathBuf| read_config(&self.catalog, path, Some(&self.suite.name));
+        Ok(self.config.as_ref().map(read).transpose()?.unwrap_or_default())
+    }
+
     fn default_out(&self) -> PathBuf {
         ["target", "wirefault", &self.suite.name].iter().collect()
     }
 
     pub(super) fn session(&self, selection: Selection) -> Result<Session, Error> {
         self.suite.validate()?;
-        let read = |path: &PathBuf| read_config(&self.catalog, path, Some(&self.suite.name));
-        let mut from_file = self.config.as_ref().map(read).transpose()?.unwrap_or_default();
+        let mut from_file = self.file_settings()?;
         if self.is_in_process {
             if self.settings.names_a_target() {
                 return Err(Error::new(

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use toml::de::DeTable;
 
 use crate::runner::{Catalog, Plan, Selection};
-use crate::settings::{HeaderSource, Origins, Ready, Settings, is_pem_text};
+use crate::settings::{ConfigFile, HeaderSource, Origins, Ready, Settings, is_pem_text};
 use crate::support::{Error, user_files};
 
 /// Those of every suite. A test holds them equal to the published schema's.
@@ -66,7 +66,9 @@ pub fn read_config(catalog: &Catalog, path: &Path, suite: Option<&str>) -> Resul
                 .insert(key.into(), value.get_ref().as_str().ok_or_else(not_text)?.into());
         }
     }
-    for key in table.keys().map(|key| key.get_ref().as_ref()) {
+    let contracts = || candidates.iter().filter_map(|suite| suite.contract.as_ref());
+    let keys = table.keys().map(|key| key.get_ref().as_ref());
+    for key in keys.filter(|key| !contracts().any(|hooks| (hooks.takes_key)(key))) {
         let valid = COMMON_KEYS.split(' ').chain(path_keys()).chain(own_keys.iter().copied());
         user_files::known("key", key, valid).map_err(|problem| at_key(key, problem))?;
     }
@@ -74,7 +76,9 @@ pub fn read_config(catalog: &Catalog, path: &Path, suite: Option<&str>) -> Resul
     if let Some((key, problem)) = settings.out_of_range() {
         return Err(at_key(key, problem));
     }
+    settings.config_file = Some(ConfigFile::new(path, &text));
     if let [suite] = candidates[..] {
+        let suite = &suite.configured(settings.config_file.as_ref())?;
         let Settings { require, allow, filter, .. } = settings.clone();
         // The file's filter is not for a suite that a flag or a saved failure names instead.
         let is_own = settings.suite.as_deref().is_none_or(|name| name == suite.name);

@@ -2,6 +2,7 @@
 
 mod builder;
 mod config_file;
+mod contract_suite;
 mod destination;
 mod own_suite;
 mod ready_file;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use builder::Builder;
 pub use config_file::{COMMON_KEYS, read_config};
+pub use contract_suite::ContractSuite;
 pub use destination::Destination;
 pub use own_suite::Suite;
 pub use trials::Inspect;
@@ -45,6 +47,7 @@ impl Session {
         out: PathBuf,
     ) -> Result<Self, Error> {
         settings.validate()?;
+        let suite = &suite.configured(settings.config_file.as_ref())?;
         let settings = ready_file::over_ready_file(settings)?;
         settings.ready().add_secrets_to(&settings.secrets);
         let locate = |error| settings.explain(error);

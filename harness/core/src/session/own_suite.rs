@@ -95,7 +95,7 @@ impl<Target: Sync + 'static> Suite<Target> {
         let checks = Table::new(checks);
         let suite = Arc::new(Definition { version, ..Definition::new(&name, checks.checks()) });
         let catalog = Catalog(vec![Arc::clone(&suite)]);
-        let start: Start = Box::new(move |settings| {
+        let start: Start = Box::new(move |settings, _| {
             let target = start(&settings.secrets).map_err(StartError::Down)?;
             Ok(Box::new(Started { target, checks }))
         });

@@ -26,17 +26,19 @@ pub(super) fn over_ready_file(mut settings: Settings) -> Result<Settings, Error>
 fn read(path: &Path) -> Result<Ready, Error> {
     let text = user_files::read_text(path)?;
     let whole = serde_json::from_str::<Value>(&text);
-    let has_address = |line: &Value| {
+    let has_address = |(_, line): &(&str, Value)| {
         line["socket"].is_string() || line["url"].as_str().is_some_and(|url| url.contains("://"))
     };
-    let lines = text.lines().filter_map(|line| serde_json::from_str(line).ok());
+    let lines = text.lines().filter_map(|line| Some((line, serde_json::from_str(line).ok()?)));
     let mut found: Vec<_> = match &whole {
-        Ok(object) => Some(object.clone()).into_iter().filter(has_address).collect(),
+        Ok(object) => {
+            Some((text.as_str(), object.clone())).into_iter().filter(has_address).collect()
+        }
         Err(_) => lines.filter(has_address).take(2).collect(),
     };
     let problem = match (found.pop(), whole) {
-        (Some(line), _) if found.is_empty() => match serde_json::from_value(line) {
-            Ok(ready) => return Ok(ready),
+        (Some((text, line)), _) if found.is_empty() => match serde_json::from_value(line) {
+            Ok(ready) => return Ok(Ready { line: Some(text.into()), ..ready }),
             Err(error) => user_files::explain_without_values(&error),
         },
         (Some(_), _) => "holds several lines with an address; keep only the ready line".into(),

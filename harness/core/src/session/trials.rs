@@ -8,7 +8,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use super::{Builder, Session};
 use crate::check::Verdict;
 use crate::report::terminal::{self, ReplayHint};
-use crate::runner::{Report, Selection, Silent, Start};
+use crate::runner::{CheckReport, Report, Selection, Silent, Start};
 use crate::support::text::{complain, plain, tell};
 use crate::support::{Error, interrupt};
 
@@ -69,7 +69,13 @@ fn as_many_trials(
     inspect: Option<Inspect>,
     arguments: &Arguments,
 ) -> Result<ExitCode, Error> {
-    let ids: Vec<_> = builder.suite.checks.iter().map(|check| check.id.as_str()).collect();
+    let ids = builder.check_ids().or_else(|error| {
+        if !arguments.list {
+            builder.remove_old_report(&Err(error.clone()), arguments.filter.is_some())?;
+        }
+        Err(error)
+    })?;
+    let ids: Vec<_> = ids.iter().map(String::as_str).collect();
     let report_trial = format!("{}/report", builder.suite.name);
     let idle =
         |name: &str| Trial::ignorable_test(name, || Ok(Completion::ignored_with(NEEDS_WHOLE_RUN)));
@@ -112,8 +118,13 @@ fn as_many_trials(
 
     let report = outcome.as_ref().as_ref().map_err(Error::clone)?;
     let hint = ReplayHint { out: &out, target: &words };
-    let warned = report.checks.iter().filter(|check| check.verdict == Verdict::Warn);
-    for check in warned.filter(|_| !report.run.strict) {
+    // A check that joins any filter has run, though libtest shows no trial for it.
+    let is_untold = |check: &&CheckReport| match check.verdict {
+        Verdict::Warn if !report.run.strict => true,
+        Verdict::Pass | Verdict::Skipped => false,
+        _ => arguments.is_filtered_out(&idle(&check.id)) && !report.is_known(check),
+    };
+    for check in report.checks.iter().filter(is_untold) {
         tell(&terminal::check_text(check, &hint));
     }
     tell(&terminal::summary(report, &out));

@@ -1,9 +1,11 @@
 //! A run's settings. Flags, `wirefault.toml` and the builder all fill the same struct.
 
+mod config_file;
 mod credentials;
 mod origins;
 mod ready;
 mod seed;
+mod tls;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -13,10 +15,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+pub use config_file::ConfigFile;
 pub use credentials::{Header, HeaderSource};
 pub(crate) use origins::Origins;
 pub use ready::{Implementation, Ready, is_pem_text};
 pub use seed::Seed;
+pub use tls::{Pem, Tls};
 
 use crate::analysis::Secrets;
 use crate::support::Error;
@@ -120,6 +124,10 @@ pub struct Settings {
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip)]
     pub declared: Ready,
+    /// The file that these settings come from.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub config_file: Option<ConfigFile>,
     /// Where `command` runs, if not here.
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip)]
@@ -169,7 +177,7 @@ impl Settings {
             };
         }
         fill!(suite, url, socket, ready_file, ca, cert, key, startup_timeout, out, seed, cases, duration, timeout,
-            jobs, revision, baseline, write_baseline, setup, teardown, config_folder; filter, command, headers);
+            jobs, revision, baseline, write_baseline, setup, teardown, config_folder, config_file; filter, command, headers);
         self.paths = lower.paths.into_iter().chain(self.paths).collect();
         self.require.extend(lower.require);
         self.allow.extend(lower.allow);

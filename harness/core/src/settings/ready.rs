@@ -61,6 +61,10 @@ pub struct Ready {
     #[serde(flatten)]
     #[doc(hidden)]
     pub own: Map<String, Value>,
+    /// The JSON as the target printed it, where the order of members is kept.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub line: Option<String>,
 }
 
 impl Ready {
@@ -102,6 +106,7 @@ impl Ready {
             implementation: self.implementation.or(lower.implementation),
             disposable: self.disposable.or(lower.disposable),
             own: lower.own,
+            line: self.line.or(lower.line),
         }
     }
 

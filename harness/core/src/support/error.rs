@@ -15,7 +15,7 @@ pub struct Error {
 }
 
 impl Error {
-    #[doc(hidden)]
+    /// An error with this message, which must hold no secret.
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), subject: None }
     }
@@ -31,7 +31,7 @@ impl Error {
         Self::in_file(path, problem).about(path)
     }
 
-    #[doc(hidden)]
+    /// Names the address or path that is at fault. If the configuration gave it, the message gains that line.
     pub fn about(self, subject: impl AsRef<OsStr>) -> Self {
         Self { subject: Some(subject.as_ref().into()), ..self }
     }

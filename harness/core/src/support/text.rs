@@ -47,6 +47,7 @@ pub fn complain(error: &Error) {
     tell(&format!("wirefault: {}\n", lines.join("\n")));
 }
 
+/// Prints a warning about the run's settings.
 pub fn warn(warning: &str) {
     tell(&format!("wirefault: warning: {}\n", plain(warning)));
 }

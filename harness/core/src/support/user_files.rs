@@ -100,7 +100,7 @@ pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Opti
     valid.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// Refuses a `name` that is not among the `valid` ones of its `kind`.
+/// Refuses a `name` that is not among the `valid` ones of its `kind`, and names the nearest.
 pub fn known<'a>(
     kind: &str,
     name: &str,

@@ -80,6 +80,11 @@ impl View {
         self.echoes.iter().fold(text.to_owned(), |text, (role, value)| text.replace(value, role))
     }
 
+    pub fn with_only(&self, field: &str, text: String) -> Self {
+        let request_times = self.request_times.clone();
+        Self { echoes: Vec::new(), request_times, fields: [(field.into(), text)].into() }
+    }
+
     pub fn shown(&self, field: &str) -> String {
         self.request_times.mask_near(self.get(field))
     }
