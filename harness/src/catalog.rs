@@ -15,6 +15,7 @@ const SUITES: &[&BuiltIn] = &[
     #[cfg(unix)]
     &crate::tenon::client::SUITE,
     &crate::mwp::client::SUITE,
+    &crate::http::SUITE,
 ];
 
 pub(crate) fn catalog() -> &'static Catalog {
@@ -27,4 +28,10 @@ pub(crate) fn catalog() -> &'static Catalog {
 /// The rest of a suite of the [`catalog`].
 pub(crate) fn built_in(name: &str) -> &'static BuiltIn {
     SUITES[catalog().0.iter().position(|suite| suite.name == name).expect("it is in the catalog")]
+}
+
+/// The contract that a suite's reference target keeps, if the suite cannot run without one.
+#[cfg(feature = "cli")]
+pub(crate) fn reference_contract(name: &str) -> Option<&'static str> {
+    (name == "http").then_some(wirefault_http::reference::CONTRACT)
 }

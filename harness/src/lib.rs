@@ -22,6 +22,7 @@ mod transport;
 mod clients;
 mod library;
 
+mod http;
 mod jcs;
 mod mwp;
 #[cfg(unix)]

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wirefault_core::runner::Start;
+use wirefault_core::launch;
+use wirefault_core::runner::{Start, start_contract};
 use wirefault_core::session::Builder;
 use wirefault_core::settings::{Ready, Seed, Settings};
 use wirefault_core::{Error, Report};
@@ -34,6 +35,8 @@ pub struct Suite {
 enum InProcess {
     Server(InProcessServer),
     Library(Arc<dyn Adapter>),
+    /// Of a suite with a contract.
+    Api(launch::InProcess),
 }
 
 impl Suite {
@@ -67,6 +70,24 @@ impl Suite {
     #[cfg(unix)]
     pub fn tenon_client() -> Self {
         Self::named("tenon-client")
+    }
+
+    /// Tests an HTTP API against the contract in its [`config`](Self::config), which is
+    /// `wirefault.toml` unless you name another.
+    pub fn http() -> Self {
+        Self::named("http").config("wirefault.toml")
+    }
+
+    /// Starts an HTTP server in this process.
+    ///
+    /// `start` returns where it listens and a guard that keeps it alive, such as its runtime. It is
+    /// called once, on a thread outside any async runtime, and the guard is dropped there after the
+    /// last check.
+    pub fn start<Guard: 'static>(
+        self,
+        start: impl FnOnce() -> (Ready, Guard) + Send + 'static,
+    ) -> Self {
+        Self { in_process: Some(InProcess::Api(launch::InProcess::new(|()| start()))), ..self }
     }
 
     /// Starts an MWP server in this process.
@@ -218,15 +239,18 @@ impl Suite {
         let Self { name, settings, config, in_process } = self;
         let suite = Arc::clone(catalog().named(name).expect("it is in the catalog"));
         let is_in_process = in_process.is_some();
-        let start: Start = Box::new(move |settings| match (in_process, name) {
-            (None, _) => (built_in(name).start)(settings),
+        let start: Start = Box::new(move |settings, plan| match (in_process, name) {
+            (None, _) => (built_in(name).start)(settings, plan),
+            (Some(InProcess::Api(server)), _) if plan.suite.contract.is_some() => {
+                start_contract(settings, plan, Some(server))
+            }
             (Some(InProcess::Server(server)), "mwp") => mwp::server::start(settings, Some(server)),
             (Some(InProcess::Library(adapter)), "mwp-sdk") => {
                 mwp::sdk::start(settings, Some(adapter))
             }
             (Some(InProcess::Library(adapter)), "jcs") => jcs::start(settings, Some(adapter)),
             (Some(_), _) => {
-                let uses = "`serve` is for the mwp suite, and `adapter` for mwp-sdk and jcs";
+                let uses = "`serve` is for the mwp suite, `start` for http, and `adapter` for mwp-sdk and jcs";
                 Err(Error::new(format!("the {name} suite cannot test this target: {uses}")).into())
             }
         });

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use wirefault_core::report::remove_formats;
 use wirefault_core::runner::Selection;
-use wirefault_core::settings::Settings;
+use wirefault_core::settings::{ConfigFile, Settings};
 use wirefault_core::support::interrupt;
 use wirefault_core::{Error, Outcome};
 
 use super::output::say;
-use super::run::{DEFAULT_OUT, run_and_print, session};
-use crate::catalog::catalog;
+use super::run::{DEFAULT_CONFIG, DEFAULT_OUT, run_and_print, session};
+use crate::catalog::{catalog, reference_contract};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -32,11 +32,14 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
             break;
         }
         let target = format!("-- wirefault serve {}", suite.name);
+        let config_file =
+            reference_contract(&suite.name).map(|text| ConfigFile::new(DEFAULT_CONFIG, text));
+        config_file.iter().for_each(|_| say(&format!("$ wirefault init {}\n", suite.name)));
         say(&format!("$ wirefault run {} {target}\n", suite.name));
         let command = vec![wirefault.display().to_string(), "serve".into(), suite.name.clone()];
         let session = session(
             suite,
-            Settings { command, ..Settings::default() },
+            Settings { command, config_file, ..Settings::default() },
             Selection::All,
             out.join(&suite.name),
         )?;

@@ -13,7 +13,8 @@ use crate::catalog::built_in;
 
 pub(super) type Args = RunArgs;
 
-pub(super) fn run(args: Args) -> Result<u8, Error> {
+pub(super) fn run(mut args: Args) -> Result<u8, Error> {
+    args.target.imply_contract(args.suite.as_deref());
     let (suite, settings) = args.target.resolve(args.suite.as_deref())?;
     // The baseline may be still to write.
     let settings = Settings { baseline: None, ..settings };
@@ -22,7 +23,7 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     let settings = &session.settings;
     let redact = |text: &str| settings.secrets.redact(text);
     interrupt::listen();
-    let driver = match (built_in(&suite.name).start)(settings) {
+    let driver = match (built_in(&suite.name).start)(settings, &session.plan) {
         Ok(driver) => driver,
         Err(StartError::Usage(error)) => return Err(settings.explain(error)),
         Err(StartError::Down(what)) => {

@@ -1,15 +1,15 @@
 //! `wirefault init`. The skeletons are in `harness/templates/init` and `examples/clients`.
 
 use std::env::consts::EXE_SUFFIX;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wirefault_core::Error;
-use wirefault_core::support::text::{plain, shell_word};
+use wirefault_core::support::text::{count, plain, shell_word};
 use wirefault_core::support::user_files;
 
 use super::output::say;
 use super::run::DEFAULT_CONFIG;
-use crate::catalog::catalog;
+use crate::catalog::{catalog, reference_contract};
 
 macro_rules! template {
     ($name:literal) => {
@@ -33,24 +33,28 @@ pub(super) struct Args {
     suite: String,
     /// Where to write [default: here]
     folder: Option<PathBuf>,
+    /// Draft the contract from this OpenAPI 3.0 or 3.1 description, in JSON or YAML (http)
+    #[arg(long, value_name = "FILE")]
+    openapi: Option<PathBuf>,
 }
+
+/// Each file's name and text, and what its user should know.
+type Start = (Vec<(&'static str, String)>, String);
 
 pub(super) fn run(args: Args) -> Result<u8, Error> {
     let suite = catalog().named(&args.suite)?.name.as_str();
-    let (_, script, skeleton) =
-        SKELETONS.iter().find(|(name, ..)| *name == suite).expect("every suite has a skeleton");
-    let (interpreter, needs) = match script.ends_with(".mjs") {
-        true => (r#""node", "--experimental-websocket""#, "Node.js 20.10"),
-        false => (if cfg!(windows) { r#""python""# } else { r#""python3""# }, "Python 3.9"),
+    let (files, advice) = match (&args.openapi, reference_contract(suite)) {
+        (Some(path), _) if suite == "http" => draft(path)?,
+        (Some(_), _) => return Err(Error::new("--openapi is for the http suite")),
+        (None, Some(contract)) => {
+            let advice =
+                "It is the contract of a placeholder that passes; put your own in its place.";
+            (vec![(DEFAULT_CONFIG, with_this_program(contract))], advice.into())
+        }
+        (None, None) => skeleton(suite),
     };
-    let config = template!("wirefault.toml")
-        .replace("SUITE", suite)
-        .replace(r#""INTERPRETER""#, interpreter)
-        .replace("SCRIPT", script);
-    let skeleton = skeleton.replace("[\"wirefault\",", &format!("[{},", this_program()));
-
     let folder = args.folder.unwrap_or_default();
-    let files = [(folder.join(DEFAULT_CONFIG), config), (folder.join(script), skeleton)];
+    let files: Vec<_> = files.into_iter().map(|(name, text)| (folder.join(name), text)).collect();
     if let Some((path, _)) = files.iter().find(|(path, _)| user_files::is_taken(path)) {
         return Err(Error::in_file(path, "already exists; name another folder after the suite"));
     }
@@ -64,13 +68,44 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
     }
     say(&format!(
         "  wirefault doctor    checks that the target can be tested\n  \
-         wirefault run       tests it\n\n\
-         {script} needs {needs} or later. It holds a placeholder that passes; put your implementation in its place.\n"
+         wirefault run       tests it\n\n{advice}\n"
     ));
     Ok(0)
 }
 
-/// As a Python string. The placeholders need it even if it was not installed.
+fn skeleton(suite: &str) -> Start {
+    let (_, script, skeleton) =
+        SKELETONS.iter().find(|(name, ..)| *name == suite).expect("every suite has a skeleton");
+    let (interpreter, needs) = match script.ends_with(".mjs") {
+        true => (r#""node", "--experimental-websocket""#, "Node.js 20.10"),
+        false => (if cfg!(windows) { r#""python""# } else { r#""python3""# }, "Python 3.9"),
+    };
+    let config = template!("wirefault.toml")
+        .replace("SUITE", suite)
+        .replace(r#""INTERPRETER""#, interpreter)
+        .replace("SCRIPT", script);
+    let advice = format!(
+        "{script} needs {needs} or later. It holds a placeholder that passes; put your implementation in its place."
+    );
+    (vec![(DEFAULT_CONFIG, config), (script, with_this_program(skeleton))], advice)
+}
+
+fn draft(description: &Path) -> Result<Start, Error> {
+    let draft = wirefault_http::openapi::draft(&user_files::read_text(description)?);
+    let draft = draft.map_err(|problem| Error::in_file(description, problem))?;
+    let mut advice = format!(
+        "It is a draft of {}. First say how to reach your server, and replace the values that its comments mark.",
+        count(draft.routes as u64, "route")
+    );
+    advice.extend(draft.left_out.iter().map(|what| format!("\nLeft out: {}", plain(what))));
+    Ok((vec![(DEFAULT_CONFIG, draft.contract)], advice))
+}
+
+fn with_this_program(text: &str) -> String {
+    text.replace("[\"wirefault\",", &format!("[{},", this_program()))
+}
+
+/// As a string of Python or TOML. The placeholders need it even if it was not installed.
 fn this_program() -> serde_json::Value {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let is_installed = std::env::split_paths(&folders)

@@ -1,5 +1,6 @@
 //! `wirefault list` and `wirefault explain`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use wirefault_core::runner::Definition;
@@ -7,12 +8,16 @@ use wirefault_core::support::user_files;
 use wirefault_core::{Check, Error};
 
 use super::output::say;
-use crate::catalog::{built_in, catalog};
+use super::run::suite_of_config;
+use crate::catalog::{built_in, catalog, reference_contract};
 
 #[derive(clap::Args)]
 pub(super) struct ListArgs {
     /// The suite [default: all of them]
     suite: Option<String>,
+    /// List the checks that this file's contract asks for, in place of their kinds
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -23,8 +28,11 @@ pub(super) struct ExplainArgs {
 
 /// One check a line: ID, level, profile, basis, rule, fix and links, separated by tabs.
 pub(super) fn list(args: ListArgs) -> Result<u8, Error> {
-    let named = args.suite.as_deref().map(|name| catalog().named(name)).transpose()?;
-    for (suite, check) in checks_of(named.map_or(&catalog().0, std::slice::from_ref)) {
+    let named = match &args.config {
+        Some(path) => Some(suite_of_config(path, args.suite.as_deref())?),
+        None => args.suite.as_deref().map(|name| catalog().named(name)).transpose()?.cloned(),
+    };
+    for (suite, check) in checks_of(named.as_ref().map_or(&catalog().0, std::slice::from_ref)) {
         let Check { id, level, profile, basis, rule, fix, .. } = check;
         let links: Vec<_> =
             basis.iter().filter_map(|basis| (built_in(suite).link)(basis)).collect();
@@ -36,13 +44,15 @@ pub(super) fn list(args: ListArgs) -> Result<u8, Error> {
 
 pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
     let all = checks_of(&catalog().0);
-    user_files::known("check", &args.id, all.iter().map(|(_, check)| &*check.id))
-        .map_err(Error::new)?;
-    let (suite, check) = all.iter().find(|(_, check)| check.id == args.id).expect("it is known");
+    let kind = catalog().0.iter().find_map(|suite| suite.kind_of(&args.id));
+    let id = kind.map_or(&args.id, |check| &check.id);
+    user_files::known("check", id, all.iter().map(|(_, check)| &*check.id)).map_err(Error::new)?;
+    let (suite, check) = all.iter().find(|(_, check)| check.id == *id).expect("it is known");
     let Check { id, level, profile, rule, fix, .. } = check;
     say(&format!("{id}   {level}   profile {profile}\n\nRule\n  {rule}\n\nBasis\n"));
     for basis in &check.basis {
-        say(&format!("  {basis}\n    {}\n", (built_in(suite).link)(basis).unwrap_or_default()));
+        say(&format!("  {basis}\n"));
+        (built_in(suite).link)(basis).into_iter().for_each(|link| say(&format!("    {link}\n")));
     }
     say(&format!("\nIf it fails\n  {fix}\n\nDefects of the reference target that it catches\n"));
     let defects = built_in(suite).reference.defects;
@@ -52,9 +62,23 @@ pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
         say(&format!("  {}: {}\n", defect.name, defect.mistake));
     }
     if let Some(defect) = caught.first() {
+        say("\nTo see it fail\n");
+        let options = match reference_contract(suite) {
+            Some(_) => {
+                say(&format!("  wirefault init {suite} example && cd example\n"));
+                let filter = id
+                    .find(char::is_uppercase)
+                    .map_or(id.clone(), |end| format!("'{}*'", &id[..end]));
+                format!(
+                    "--filter {filter}{}",
+                    if profile == "timing" { " --allow timing" } else { "" }
+                )
+            }
+            None => format!("--filter {id} --require {profile}"),
+        };
         say(&format!(
-            "\nTo see it fail\n  wirefault run {0} --filter {id} --require {profile} -- wirefault serve {0} --defect {1}\n",
-            suite, defect.name
+            "  wirefault run {suite} {options} -- wirefault serve {suite} --defect {}\n",
+            defect.name
         ));
     }
     Ok(0)

@@ -21,7 +21,7 @@ pub(super) const DEFAULT_CONFIG: &str = "wirefault.toml";
 
 #[derive(clap::Args)]
 pub(super) struct RunArgs {
-    /// mwp, mwp-sdk, jcs, tenon, mwp-client or tenon-client
+    /// mwp, mwp-sdk, jcs, tenon, mwp-client, tenon-client or http
     pub suite: Option<String>,
     #[command(flatten)]
     pub target: TargetArgs,
@@ -37,7 +37,7 @@ pub(super) struct ReplayArgs {
 
 #[derive(clap::Args)]
 pub(super) struct TargetArgs {
-    /// Take settings from this file; flags win [default: wirefault.toml, if no flag names a target]
+    /// Take settings from this file; flags win [default: wirefault.toml, for http or if no flag names a target]
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     config: Option<PathBuf>,
     /// The private world file that the running server was seeded from (mwp)
@@ -69,6 +69,16 @@ impl TargetArgs {
         Ok((suite, self.all_flags().or_environment(suite.paths)?.over(from_file)))
     }
 
+    /// A suite that cannot run without a contract reads the default file even beside another target.
+    pub(super) fn imply_contract(&mut self, suite: Option<&str>) {
+        let suite = suite.and_then(|name| catalog().named(name).ok());
+        if suite.is_some_and(|suite| suite.configured(None).is_err())
+            && Path::new(DEFAULT_CONFIG).is_file()
+        {
+            self.config.get_or_insert(DEFAULT_CONFIG.into());
+        }
+    }
+
     fn all_flags(&self) -> Settings {
         let paths = [("world", &self.world), ("cli", &self.cli), ("release", &self.release)];
         let given = paths.into_iter().filter_map(|(key, path)| Some((key.into(), path.clone()?)));
@@ -86,7 +96,8 @@ impl TargetArgs {
     }
 }
 
-pub(super) fn run(RunArgs { suite, target }: RunArgs) -> Result<u8, Error> {
+pub(super) fn run(RunArgs { suite, mut target }: RunArgs) -> Result<u8, Error> {
+    target.imply_contract(suite.as_deref());
     let destination =
         destination(target.flags.out.clone(), target.config.clone(), target.flags.names_a_target());
     let accepted = target.resolve(suite.as_deref()).and_then(|(suite, settings)| {
@@ -99,6 +110,15 @@ pub(super) fn run(RunArgs { suite, target }: RunArgs) -> Result<u8, Error> {
     })?;
     destination.record();
     Ok(run_and_print(&session, &target.words(&session))?.exit_code())
+}
+
+/// The suite that a configuration file is for, with the checks that the file asks for.
+pub(super) fn suite_of_config(path: &Path, suite: Option<&str>) -> Result<Arc<Definition>, Error> {
+    let settings = read_config(catalog(), path, suite)?;
+    let name = suite
+        .or(settings.suite.as_deref())
+        .ok_or_else(|| Error::in_file(path, "names no `suite`"))?;
+    catalog().named(name)?.configured(settings.config_file.as_ref())
 }
 
 /// `out` and `config` are the flags. The default configuration counts even if it has gone missing.
@@ -114,8 +134,9 @@ pub(super) fn destination(
     }
 }
 
-pub(super) fn replay(args: ReplayArgs) -> Result<u8, Error> {
+pub(super) fn replay(mut args: ReplayArgs) -> Result<u8, Error> {
     let (suite, file) = vectors::read(catalog(), &args.file)?;
+    args.target.imply_contract(Some(&suite.name));
     let (_, settings) = args.target.resolve(Some(&suite.name))?;
     // A replay must not replace the report and the failures that it came from.
     let beside_the_run = settings.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)).join("replay");

@@ -12,14 +12,16 @@ pub(crate) mod links;
 pub(crate) mod reference;
 pub(crate) mod vectors;
 
-use wirefault_core::runner::{Definition, Driver, StartError};
+use wirefault_core::runner::{Definition, Driver, Plan, StartError};
 use wirefault_core::settings::Settings;
+
+type Started = Result<Box<dyn Driver>, StartError>;
 
 /// A suite that comes with wirefault.
 pub(crate) struct BuiltIn {
     pub definition: fn() -> Definition,
     /// Starts or reaches the target that the settings name.
-    pub start: fn(&Settings) -> Result<Box<dyn Driver>, StartError>,
+    pub start: fn(&Settings, &Plan) -> Started,
     /// The URL of the text that a check's basis names.
     #[cfg(feature = "cli")]
     pub link: fn(basis: &str) -> Option<String>,

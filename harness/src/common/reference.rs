@@ -32,6 +32,20 @@ pub(crate) const fn defect(
     Defect { name, trips, mistake }
 }
 
+/// Those of a suite in another crate, which lists them as tuples.
+#[cfg(feature = "cli")]
+pub(crate) const fn defects<const N: usize>(
+    listed: &[(&'static str, &'static [&'static str], &'static str)],
+) -> [Defect; N] {
+    let (mut defects, mut index) = ([defect("", &[], ""); N], 0);
+    while index < N {
+        let (name, trips, mistake) = listed[index];
+        defects[index] = defect(name, trips, mistake);
+        index += 1;
+    }
+    defects
+}
+
 /// The defects and variants that one reference target was asked for.
 #[derive(Clone, Default)]
 pub(crate) struct Quirks {
@@ -99,7 +113,7 @@ pub(crate) struct ServeOptions {
     /// Take on this other behaviour (see --list)
     #[cfg_attr(feature = "cli", arg(long = "variant", value_name = "NAME"))]
     pub variants: Vec<String>,
-    /// Listen with TLS 1.3 and a fresh self-signed certificate (mwp)
+    /// Listen with TLS 1.3 and a fresh self-signed certificate (mwp, http)
     #[cfg_attr(feature = "cli", arg(long))]
     pub tls: bool,
     /// Speak HTTP instead of stdio (mwp-sdk, jcs)

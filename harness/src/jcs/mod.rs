@@ -27,7 +27,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         target_keys: TARGET_KEYS,
         ..Definition::new("jcs", TABLE.checks())
     },
-    start: |settings| start(settings, None),
+    start: |settings, _| start(settings, None),
     #[cfg(feature = "cli")]
     link: crate::common::links::of_rfc,
     #[cfg(feature = "cli")]

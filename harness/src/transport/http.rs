@@ -9,7 +9,7 @@ use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 use wirefault_core::Error;
-use wirefault_core::settings::{Header, Ready, Settings};
+use wirefault_core::settings::{Header, Ready, Settings, Tls};
 use wirefault_core::support::deadline;
 
 use super::tls;
@@ -87,10 +87,7 @@ impl Endpoint {
         timeout: Duration,
     ) -> Result<Self, Error> {
         let url = parse_url(url)?;
-        let tls = match url.scheme() {
-            "https" => tls::client_config(target, rustls::DEFAULT_VERSIONS)?,
-            _ => trusting_nobody(),
-        };
+        let tls = tls::for_scheme(url.scheme(), &Tls::of(target))?;
         let client = builder.tls_backend_preconfigured(tls).build();
         Ok(Self { client: client.map_err(|error| Error::new(causes(&error)))?, url, timeout })
     }
@@ -149,15 +146,6 @@ fn read_response(request: RequestBuilder) -> Result<Response, Failure> {
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-}
-
-/// reqwest wants TLS settings even for plain HTTP, which must work on a machine without roots.
-fn trusting_nobody() -> rustls::ClientConfig {
-    rustls::ClientConfig::builder_with_provider(super::tls::provider())
-        .with_safe_default_protocol_versions()
-        .expect("ring supports them")
-        .with_root_certificates(rustls::RootCertStore::empty())
-        .with_no_client_auth()
 }
 
 fn causes(error: &dyn std::error::Error) -> String {

@@ -13,7 +13,7 @@ use tungstenite::protocol::WebSocketConfig;
 use tungstenite::protocol::frame::Frame;
 use tungstenite::protocol::frame::coding::{Data, OpCode};
 use tungstenite::{Error as WsError, HandshakeError, Message};
-use wirefault_core::settings::{Ready, Settings};
+use wirefault_core::settings::{Ready, Settings, Tls};
 use wirefault_core::support::deadline;
 use wirefault_core::{Error, Exchange};
 
@@ -44,8 +44,8 @@ impl Endpoint {
         let uri = uri.ok_or_else(|| {
             Error::new(format!("{url:?} is not a ws:// or wss:// URL")).about(url)
         })?;
-        let tls =
-            (uri.scheme_str() == Some("wss")).then(|| tls::client_config(ready, tls_versions));
+        let tls = (uri.scheme_str() == Some("wss"))
+            .then(|| tls::client_config(&Tls::of(ready), tls_versions));
 
         Ok(Self {
             uri,

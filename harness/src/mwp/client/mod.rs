@@ -22,7 +22,7 @@ use crate::common::BuiltIn;
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || clients::definition::<Script>("mwp-client"),
-    start: clients::start::<Script>,
+    start: |settings, _| clients::start::<Script>(settings),
     #[cfg(feature = "cli")]
     link: super::basis::link,
     #[cfg(feature = "cli")]

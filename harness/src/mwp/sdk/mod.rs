@@ -32,7 +32,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         paths: &[release::FOLDER],
         ..Definition::new("mwp-sdk", checks::TABLE.checks())
     },
-    start: |settings| start(settings, None),
+    start: |settings, _| start(settings, None),
     #[cfg(feature = "cli")]
     link: super::basis::link,
     #[cfg(feature = "cli")]

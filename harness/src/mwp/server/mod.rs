@@ -13,7 +13,6 @@ mod frame_rules;
 mod health;
 mod hook;
 mod ids;
-mod in_process;
 mod live_context;
 mod observation;
 mod options;
@@ -33,11 +32,12 @@ mod target;
 use wirefault_core::runner::{Definition, Driver, StartError};
 use wirefault_core::settings::Settings;
 
-pub(crate) use self::in_process::InProcessServer;
 use super::faults;
 use super::world::LANES;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
+
+pub(crate) type InProcessServer = wirefault_core::launch::InProcess<crate::mwp::world::World>;
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || Definition {
@@ -59,7 +59,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         check_own_keys: |text| toml::from_str::<options::Options>(text).map(drop),
         ..Definition::new("mwp", checks::TABLE.checks())
     },
-    start: |settings| start(settings, None),
+    start: |settings, _| start(settings, None),
     #[cfg(feature = "cli")]
     link: super::basis::link,
     #[cfg(feature = "cli")]

@@ -12,16 +12,17 @@ use wirefault_core::settings::{PathSetting, Ready, Settings};
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, RunWideFindings, Secrets};
 
+use super::InProcessServer;
 use super::attribution::Senders;
 use super::health::Health;
 use super::hook::Hook;
-use super::in_process::{InProcessServer, Running};
 use super::options::Options;
 use super::sent_commands::SentCommands;
 use crate::mwp::oracle::{Registry, base64url};
 use crate::mwp::world::{PrivateWorld, World};
 use crate::transport::http;
 use crate::transport::websocket::Endpoint;
+use wirefault_core::launch::Running;
 
 /// The private world file that a running server was seeded from.
 pub(super) const WORLD: PathSetting = PathSetting { key: "world", variable: None };

@@ -14,7 +14,7 @@ use crate::common::BuiltIn;
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || clients::definition::<Script>("tenon-client"),
-    start: clients::start::<Script>,
+    start: |settings, _| clients::start::<Script>(settings),
     #[cfg(feature = "cli")]
     link: super::link,
     #[cfg(feature = "cli")]

@@ -30,7 +30,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         check_own_keys: |text| toml::from_str::<declared::Declared>(text).map(drop),
         ..Definition::new("tenon", checks::TABLE.checks())
     },
-    start: checks::start,
+    start: |settings, _| checks::start(settings),
     #[cfg(feature = "cli")]
     link: super::link,
     #[cfg(feature = "cli")]

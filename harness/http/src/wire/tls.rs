@@ -1,6 +1,5 @@
 //! TLS client settings. The provider is always passed, never installed for the whole process.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -9,26 +8,26 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme, SupportedProtocolVersion};
 use rustls_platform_verifier::Verifier;
 use wirefault_core::Error;
-use wirefault_core::settings::{Ready, is_pem_text};
-use wirefault_core::support::user_files;
+use wirefault_core::contract::{Pem, Tls};
 
 const HOW_TO_TRUST: &str = "give the server's certificate, or its issuer's, with --ca";
 
+/// The cryptography behind every connection.
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but keeps a user's test build light"
 )]
-pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// Trusts the system's roots and the target's `ca`, and presents its `cert` if it has one.
-pub(crate) fn client_config(
-    target: &Ready,
+/// Trusts the system's roots and `ca`, and presents `cert` if there is one.
+pub fn client_config(
+    files: &Tls,
     versions: &[&'static SupportedProtocolVersion],
 ) -> Result<ClientConfig, Error> {
     let provider = provider();
-    let trusted = target.ca.as_deref().map(|ca| read_pem(ca, "ca", "certificate"));
+    let trusted = files.ca.as_ref().map(|ca| read_pem(ca, "certificate"));
     let given = trusted.transpose()?.unwrap_or_default();
     let unusable = |error: rustls::Error| Error::new(format!("cannot set up TLS: {error}"));
     // It fails on a machine without any trusted root, as a slim container is.
@@ -39,31 +38,40 @@ pub(crate) fn client_config(
         .map_err(unusable)?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(GivenOrChained { given, by_chain }));
-    match (&target.cert, &target.key) {
+    match (&files.cert, &files.key) {
         (None, None) => Ok(builder.with_no_client_auth()),
-        (None, Some(key)) => Err(Error::new("`key` needs its certificate as `cert`").about(key)),
+        (None, Some(key)) => Err(key.mistake("`key` needs its certificate as `cert`")),
         (Some(cert), key) => {
-            let chain = read_pem(cert, "cert", "certificate")?;
-            let (key, setting) = key.as_ref().map_or((cert, "cert"), |key| (key, "key"));
-            let private = read_pem(key, setting, "private key without a passphrase")?.remove(0);
-            builder.with_client_auth_cert(chain, private).map_err(|error| {
-                Error::new(format!("the private key does not fit `cert`: {error}")).about(key)
+            let (chain, key) = (read_pem(cert, "certificate")?, key.as_ref().unwrap_or(cert));
+            let private = read_pem(key, "private key without a passphrase")?.remove(0);
+            let config = builder.with_client_auth_cert(chain, private);
+            config.map_err(|error| {
+                key.mistake(format!("the private key does not fit `cert`: {error}"))
             })
         }
     }
 }
 
-/// Every `what` in a PEM file or in PEM text; at least one.
-fn read_pem<Item: PemObject>(given: &Path, setting: &str, what: &str) -> Result<Vec<Item>, Error> {
-    let (pem, source) = match is_pem_text(given) {
-        true => (given.to_string_lossy().into_owned(), Path::new(setting)),
-        false => (user_files::read_text(given)?, given),
-    };
-    let found: Result<Vec<_>, _> = Item::pem_slice_iter(pem.as_bytes()).collect();
+/// reqwest wants TLS settings even for plain HTTP, which must work on a machine without roots.
+pub fn for_scheme(scheme: &str, files: &Tls) -> Result<ClientConfig, Error> {
+    if scheme == "https" {
+        return client_config(files, rustls::DEFAULT_VERSIONS);
+    }
+    let builder =
+        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    Ok(builder
+        .expect("ring supports them")
+        .with_root_certificates(rustls::RootCertStore::empty())
+        .with_no_client_auth())
+}
+
+/// Every `what` in it; at least one.
+fn read_pem<Item: PemObject>(pem: &Pem, what: &str) -> Result<Vec<Item>, Error> {
+    let found: Result<Vec<_>, _> = Item::pem_slice_iter(pem.read()?.as_bytes()).collect();
     found
         .ok()
         .filter(|found| !found.is_empty())
-        .ok_or_else(|| Error::in_file(source, format!("holds no PEM {what}")).about(given))
+        .ok_or_else(|| pem.mistake(format!("holds no PEM {what}")))
 }
 
 /// An expired certificate, or one for another name, has a message that says enough.

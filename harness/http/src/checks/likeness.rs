@@ -1,0 +1,135 @@
+//! What of an answer counts when two causes are compared, and what of a request it may echo.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use wirefault_core::Exchange;
+
+use crate::compose::encode;
+use crate::contract::Contract;
+use crate::contract::change::as_text;
+use crate::tester::{Probe, Reply};
+use crate::wire::json;
+
+pub(super) const LARGEST_BODY_KIB: usize = 32;
+pub(super) const HEADER_ORDER: &str = "the order of headers";
+/// They follow from the clock or from the body's length.
+pub(super) const NOT_COMPARED: [&str; 5] =
+    ["date", "content-length", "content-encoding", "transfer-encoding", "keep-alive"];
+/// They follow from the body, so they count only where two bodies are the same.
+const DIGESTS: [&str; 5] = ["etag", "digest", "content-digest", "repr-digest", "content-md5"];
+
+/// For each probe, the spellings of the values that set it apart from some other.
+pub(super) fn echoes(contract: &Contract, probes: &[Probe]) -> Vec<Vec<String>> {
+    let values_of = |probe: &Probe| {
+        let values = probe.route.working.changed(&probe.change);
+        let mut texts = BTreeSet::new();
+        for (place, value) in values.places() {
+            let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let scalars = each.iter().filter(|one| !one.is_object() && !one.is_array());
+            texts.extend(scalars.map(|one| (place.to_string(), as_text(one))));
+        }
+        let sender = contract.sender(probe.route).map(|user| &user.name);
+        texts.extend(
+            probe.change.user.as_ref().or(sender).map(|name| ("user".into(), name.clone())),
+        );
+        texts
+    };
+    let each: Vec<_> = probes.iter().map(values_of).collect();
+    let own = |values: &BTreeSet<(String, String)>| {
+        let apart = values.iter().filter(|value| !each.iter().all(|other| other.contains(value)));
+        apart.flat_map(|(_, text)| spellings(text)).collect()
+    };
+    each.iter().map(own).collect()
+}
+
+pub(super) fn spellings(text: &str) -> Vec<String> {
+    let html =
+        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let encoded = encode(text);
+    let form = encoded.replace("%20", "+");
+    let path = encoded.replace("%40", "@").replace("%3A", ":");
+    vec![text.into(), text.to_lowercase(), text.to_uppercase(), encoded, form, path, html]
+}
+
+/// The first value that each digest had with each body.
+#[derive(Default)]
+pub(super) struct Digests(BTreeMap<(String, Vec<u8>), String>);
+
+impl Digests {
+    /// `is_lockout` says that the answer counts down to some time, which is each cause's own.
+    pub fn exchange(
+        &mut self,
+        Reply { request, answer, class, .. }: &Reply,
+        is_lockout: bool,
+    ) -> Exchange {
+        let sent =
+            [request.target.as_bytes(), request.body.as_deref().unwrap_or_default()].join(&b' ');
+        let body =
+            if is_lockout { without_numbers(&answer.text()).into() } else { answer.body.clone() };
+        let mut exchange = Exchange::error(sent, body)
+            .with_field("the status", format!("{class} {}", answer.reason))
+            .with_field("the spacing of the JSON", spacing(&answer.body));
+        let mut order = Vec::new();
+        for (name, value) in &answer.headers {
+            let value = match name.as_str() {
+                name if NOT_COMPARED.contains(&name) => continue,
+                // A server may add it only to a body that is long enough to compress.
+                "vary" => match vary_without_encoding(value) {
+                    rest if rest.is_empty() => continue,
+                    rest => rest,
+                },
+                name if DIGESTS.contains(&name) => {
+                    let first =
+                        self.0.entry((name.into(), answer.body.clone())).or_insert(value.clone());
+                    if first == value { "(as the body)".into() } else { value.clone() }
+                }
+                name if is_lockout || measures_time(name) => without_numbers(value),
+                _ => value.clone(),
+            };
+            order.push(name.as_str());
+            exchange = exchange.with_field(format!("the header {name}"), value);
+        }
+        exchange.with_field(HEADER_ORDER, order.join(", "))
+    }
+}
+
+/// Time is for the `timing` profile to judge.
+fn measures_time(header: &str) -> bool {
+    let ends =
+        ["-time", "timing", "runtime", "duration", "latency", "-ms", "-reset", "retry-after"];
+    header == "ratelimit" || ends.iter().any(|end| header.ends_with(end))
+}
+
+fn without_numbers(text: &str) -> String {
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[0-9]+(\.[0-9]+)?").expect("valid"));
+    NUMBER.replace_all(text, "0").into()
+}
+
+fn vary_without_encoding(value: &str) -> String {
+    let names = value
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.eq_ignore_ascii_case("accept-encoding"));
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// Two handlers may write the same JSON in two ways.
+fn spacing(body: &[u8]) -> String {
+    static STRING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""([^"\\]|\\.)*""#).expect("valid"));
+    if json::parse(body).is_none() {
+        return "none".into();
+    }
+    let text = String::from_utf8_lossy(body);
+    let between = STRING.replace_all(&text, "");
+    let styles = [
+        ("a space after a colon", between.contains(": ")),
+        ("several lines", between.trim_end().contains('\n')),
+        ("a final newline", between.ends_with('\n')),
+    ];
+    let found: Vec<_> = styles.iter().filter(|(_, is)| *is).map(|(style, _)| *style).collect();
+    if found.is_empty() { "none".into() } else { found.join(", ") }
+}
