@@ -33,6 +33,9 @@ fn the_config_schema_is_current() {
     let mut common: Vec<_> = schema["properties"].as_object().unwrap().keys().cloned().collect();
     common.sort();
     assert_eq!(common.join(" "), wirefault_core::session::COMMON_KEYS);
+    assert_schema_is_current("http-contract", crate::http::schema::of_contract(schema.clone()));
+    schema["patternProperties"] =
+        json!({"^[A-Z]+ /": {"description": "A route of the suite http"}});
     for suite in &catalog().0 {
         for path in suite.paths {
             let description = format!("A path for the suite {}", suite.name);

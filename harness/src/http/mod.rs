@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 mod reference;
+#[cfg(test)]
+pub(crate) mod schema;
 
 use wirefault_core::runner::{Definition, start_contract};
 

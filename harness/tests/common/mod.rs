@@ -50,7 +50,18 @@ pub fn run_in(folder: TempDir, command: &mut Command) -> Run {
 
 /// Runs `suite` with `options` against its reference target, which gets `serve_options`.
 pub fn run_reference(suite: &str, options: &[&str], serve_options: &[&str]) -> Run {
-    run(&[&["run", suite], options, &["--", WIREFAULT, "serve", suite], serve_options].concat())
+    let (folder, mut command) = (TempDir::new().unwrap(), wirefault());
+    command.args(["run", suite]);
+    if suite == "http" {
+        assert!(
+            wirefault().args(["init", suite]).arg(folder.path()).output().unwrap().status.success()
+        );
+        command.args(["--out", "target/wirefault"]);
+    }
+    run_in(
+        folder,
+        command.args(options).args(["--", WIREFAULT, "serve", suite]).args(serve_options),
+    )
 }
 
 impl Run {

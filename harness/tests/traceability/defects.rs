@@ -17,6 +17,11 @@ fn defects(suite: &str) -> Vec<Defect> {
         .collect()
 }
 
+/// What a contract fills in stands in capitals.
+fn glob_of(id: &str) -> String {
+    id.find(char::is_uppercase).map_or(id.into(), |end| format!("{}*", &id[..end]))
+}
+
 #[test]
 fn every_check_is_named_by_a_defect() {
     for suite in suites() {
@@ -52,15 +57,20 @@ fn every_defect_trips_its_checks_and_each_must_check_fails_on_one() {
             "mwp" if name == "very-slow-known-key" => &["--allow", "timing", "--cases", "40"],
             "mwp" => &["--timeout", "3"],
             "mwp-sdk" if name == "hangs-on-empty-input" => &["--timeout", "1"],
+            "http" if name == "slow-real-accounts" => &["--allow", "timing"],
             "tenon" => &["--timeout", "7"],
             _ => &[],
         };
-        let filters: Vec<_> = ids.iter().flat_map(|id| ["--filter", id]).collect();
+        let globs: Vec<_> = ids.iter().map(|id| glob_of(id)).collect();
+        let filters: Vec<_> = globs.iter().flat_map(|glob| ["--filter", glob]).collect();
         let run =
             run_reference(suite, &[options, &["--strict"], &filters].concat(), &["--defect", name]);
-        never_failed.lock().unwrap().retain(|id| !run.with_verdict("fail").contains(id));
-        let is_tripped =
-            |id: &&String| matches!(run.check(id)["verdict"].as_str(), Some("fail" | "warn"));
+        let has = |id: &str, verdict| {
+            let matcher = globset::Glob::new(&glob_of(id)).unwrap().compile_matcher();
+            run.with_verdict(verdict).iter().any(|own| matcher.is_match(own))
+        };
+        never_failed.lock().unwrap().retain(|id| !has(id, "fail"));
+        let is_tripped = |id: &&String| has(id, "fail") || has(id, "warn");
         (run.exit != 1 || !ids.iter().all(is_tripped))
             .then(|| format!("{suite} missed {name}:\n{}", run.output))
     });

@@ -12,8 +12,7 @@ pub struct Imports(pub BTreeMap<String, BTreeSet<String>>);
 impl Imports {
     /// `source` is a crate's `src` folder. Its root module is the empty string.
     pub fn of(source: &Path) -> Self {
-        let mut texts = BTreeMap::new();
-        read(source, "", &mut texts);
+        let texts = texts(source);
         let no_import = Regex::new(r"//.*|pub\(in .*?\)|\$crate").unwrap();
         let path = Regex::new(r"\buse ([^;]+);|\b(\w+(?:::\w+)+)").unwrap();
         let used_by = |(module, text): (&String, &String)| {
@@ -42,6 +41,13 @@ impl Imports {
         let has_children = self.0.keys().any(|other| parent(other) == module);
         if has_children { module } else { parent(module) }
     }
+}
+
+/// The text of each module in a crate's `src` folder.
+pub fn texts(source: &Path) -> BTreeMap<String, String> {
+    let mut texts = BTreeMap::new();
+    read(source, "", &mut texts);
+    texts
 }
 
 fn parent(module: &str) -> &str {

@@ -1,12 +1,15 @@
 //! Imports run one way. Cargo keeps the core from using a suite; these tests hold the rest.
 
+use std::collections::BTreeSet;
 use std::fs;
+
+use regex::Regex;
 
 use crate::common::repository;
 use crate::imports::Imports;
 
 /// Each crate's layers, from the lowest. A module may use only those of the layers before its own.
-const CRATES: [(&str, &[&str]); 2] = [
+const CRATES: [(&str, &[&str]); 3] = [
     (
         "harness/core/src",
         &[
@@ -20,11 +23,24 @@ const CRATES: [(&str, &[&str]); 2] = [
             "runner",
             "report",
             "session",
+            "contract",
+        ],
+    ),
+    (
+        "harness/http/src",
+        &[
+            "wire",
+            "contract",
+            "compose rules",
+            "tester",
+            "checks diagnose start",
+            "driver",
+            "openapi reference",
         ],
     ),
     (
         "harness/src",
-        &["common", "transport", "clients library", "jcs mwp tenon", "catalog", "api cli"],
+        &["common", "transport", "clients library", "http jcs mwp tenon", "catalog", "api cli"],
     ),
 ];
 
@@ -45,9 +61,10 @@ fn each_layer_uses_only_those_below_it() {
             layer.unwrap_or_else(|| panic!("{source}: `{module}` is in no layer"))
         };
         let Imports(imports) = imports(source);
-        assert!(imports.values().flatten().count() > 200, "the imports of {source} were not read");
+        assert!(imports.values().flatten().count() > 50, "the imports of {source} were not read");
         for (module, used) in imports.iter().filter(|(module, _)| !module.is_empty()) {
-            for used in used.iter().filter(|used| top(used) != top(module)) {
+            // A crate's root holds the constants that all its layers share.
+            for used in used.iter().filter(|used| !used.is_empty() && top(used) != top(module)) {
                 assert!(height(used) < height(module), "{source}: {module} uses {used}");
             }
         }
@@ -70,9 +87,29 @@ fn no_import_circle_crosses_folders() {
 }
 
 #[test]
+fn a_suite_in_its_own_crate_uses_only_the_cores_public_api() {
+    let sources = |folder: &str| {
+        crate::imports::texts(&repository().join(folder)).into_values().collect::<String>()
+    };
+    let (core, suites) = (sources("harness/core/src"), sources("harness/http/src"));
+    let names = |pattern: &str| -> BTreeSet<String> {
+        Regex::new(pattern).unwrap().captures_iter(&core).map(|found| found[1].to_owned()).collect()
+    };
+    let modules = names(r"#\[doc\(hidden\)\]\s+pub mod (\w+)");
+    let functions = names(r"#\[doc\(hidden\)\]\s+pub fn (\w+)");
+    assert!(modules.len() > 5 && functions.len() > 5);
+    let used = modules.iter().map(|name| format!("wirefault_core::{name}"));
+    // These names are also those of public functions.
+    let own_names = functions.iter().filter(|name| !["new", "of"].contains(&name.as_str()));
+    let used = used.chain(own_names.flat_map(|name| [format!(".{name}("), format!("::{name}(")]));
+    assert_eq!(used.filter(|text| suites.contains(text)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
 fn only_a_suites_definition_uses_its_reference_target() {
     let is_reference = |module: &str| module.split("::").any(|name| name == "reference");
-    let definitions = "jcs mwp::server mwp::sdk mwp::client tenon::control tenon::client common";
+    let definitions =
+        "http catalog jcs mwp::server mwp::sdk mwp::client tenon::control tenon::client common";
     for (module, used) in imports("harness/src").0 {
         let may = is_reference(&module)
             || ["", "api", "cli"].contains(&top(&module))

@@ -166,7 +166,10 @@ fn the_table_is_current() {
 fn every_basis_has_a_link() {
     for check in rows(&["list"]) {
         let links = check[6].split(' ').filter(|link| link.starts_with("https://"));
-        assert_eq!(links.count(), check[3].split(", ").count(), "{}", check[0]);
+        // The user's own contract and our advice are published nowhere.
+        let published =
+            check[3].split(", ").filter(|basis| !["contract", "advice"].contains(basis));
+        assert_eq!(links.count(), published.count(), "{}", check[0]);
     }
 }
 

@@ -1,6 +1,9 @@
 use serde_json::{Value, json};
 
+use wirefault_core::contract::ConfigFile;
+
 use super::{Draft, draft};
+use crate::contract::Contract;
 
 const NOTES: &str = include_str!("notes.yaml");
 
@@ -29,7 +32,12 @@ fn uncommented(contract: &str) -> String {
 
 /// The draft's settings, and then those with every suggestion uncommented.
 fn settings(draft: &Draft) -> [Value; 2] {
-    [parsed(&draft.contract), parsed(&uncommented(&draft.contract))]
+    [draft.contract.clone(), uncommented(&draft.contract)].map(|text| {
+        let read = Contract::read(&ConfigFile::new("draft", &text))
+            .and_then(|contract| contract.at_run_time("{}"));
+        read.unwrap_or_else(|error| panic!("{error}\n{text}"));
+        parsed(&text)
+    })
 }
 
 fn json_content(schema: Value) -> Value {

@@ -1,0 +1,146 @@
+//! Verdicts on servers that the reference API does not resemble.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::scripted::{Scripted, answer, error};
+
+#[test]
+fn refusals_prove_nothing_where_the_routes_own_request_does_not_work() {
+    let server = Scripted::new(|_| error(404, "not_found"));
+    let declared = "path.id = 1\nalike.404 = [{ id = 2 }, { id = 3 }]\nfails.403 = { id = 4 }\n";
+    let run =
+        server.run(&format!("['GET /a/{{id}}']\n{declared}['DELETE /a/{{id}}']\n{declared}"), &[]);
+    run.assert_exit(3).assert_says("wirefault.toml:1: GET /a/{id} must work, and got 404");
+    assert_eq!(run.with_verdict("unproven").len(), 6, "{}", run.output);
+}
+
+#[test]
+fn a_token_that_expires_during_a_comparison_fails_nothing() {
+    let calls = AtomicU32::new(0);
+    let server = Scripted::new(move |request| match calls.fetch_add(1, Ordering::Relaxed) {
+        7.. => error(403, "expired"),
+        _ if request.line == "GET /a/1" => answer(200, "", "{}"),
+        _ => error(404, "not_found"),
+    });
+    let run = server.run(
+        "['GET /a/{id}']\npath.id = 1\nalike.404 = [{ id = 2 }, { id = 3 }]",
+        &["--filter", "*/alike/*"],
+    );
+    run.assert_exit(3).assert_says("worked, and now gets 403");
+}
+
+#[test]
+fn a_route_without_a_path_rests_on_another() {
+    let server = Scripted::new(|request| {
+        if request.line == "GET /a" { answer(200, "", "[]") } else { error(404, "no") }
+    });
+    let route = "['GET /a/{id}']\nalike.404 = [{ id = 2 }, { id = 3 }]\n";
+    server.run(route, &[]).assert_exit(3).assert_says("no other route works");
+    server.run(&format!("{route}['GET /a']"), &[]).assert_exit(0);
+}
+
+#[test]
+fn a_routers_page_for_a_slot_of_another_type_only_warns() {
+    let page = || b"HTTP/1.1 404 Not Found\r\nContent-Type: text/html\r\n\r\n<h1>No</h1>".to_vec();
+    let contract = "code = '/code'\n['GET /a/{id}']\npath.id = 1";
+    let router =
+        Scripted::new(
+            move |request| if request.line == "GET /a/1" { answer(200, "", "{}") } else { page() },
+        );
+    assert_eq!(
+        router.run(contract, &[]).assert_exit(0).with_verdict("warn"),
+        ["http/errors/unknown-route"]
+    );
+    let handler = Scripted::new(move |request| match request.line.as_str() {
+        "GET /a/1" => answer(200, "", "{}"),
+        line if line.starts_with("GET /a/") => page(),
+        _ => error(404, "no"),
+    });
+    assert_eq!(handler.run(contract, &[]).with_verdict("fail"), ["http/errors/envelope"]);
+}
+
+#[test]
+fn what_can_be_created_once_needs_unique_only_for_idempotency() {
+    let server = || {
+        let (names, keys) = (Mutex::new(HashSet::new()), Mutex::new(HashSet::new()));
+        Scripted::new(move |request| {
+            let key = request
+                .headers
+                .lines()
+                .find(|line| line.starts_with("idempotency-key"))
+                .unwrap_or_default();
+            match &request.body {
+                _ if request.line != "POST /a" => error(404, "no"),
+                _ if !keys.lock().unwrap().insert(key.to_owned()) => error(422, "key_reused"),
+                body if !names.lock().unwrap().insert(body.clone()) => error(409, "taken"),
+                _ => answer(201, "", format!(r#"{{"id":{}}}"#, names.lock().unwrap().len())),
+            }
+        })
+    };
+    let (route, replay) =
+        ("['POST /a']\njson.email = 'a@b.c'\nidempotency = {}\n", ["--filter", "*/replay/*"]);
+    server().run(route, &["--filter", "*/still-works/*"]).assert_exit(0);
+    server().run(route, &replay).assert_exit(3).assert_says("name that value in `unique`");
+    server().run(&format!("{route}unique = ['email']"), &replay).assert_exit(0);
+}
+
+#[test]
+fn without_state_a_second_effect_shows_in_an_id_and_noise_proves_nothing() {
+    for (member, exit) in [("id", 1), ("took", 3)] {
+        let calls = AtomicU32::new(0);
+        let server = Scripted::new(move |_| {
+            answer(201, "", format!(r#"{{"{member}":{}}}"#, calls.fetch_add(1, Ordering::Relaxed)))
+        });
+        server.run("['POST /a']\nidempotency = {}", &["--filter", "*/replay/*"]).assert_exit(exit);
+    }
+}
+
+#[test]
+fn a_refused_delete_that_deletes_fails_and_a_slow_clock_in_the_state_does_not() {
+    for (deletes, failed) in [(true, vec!["http/errors/state"]), (false, vec![])] {
+        let refusals = AtomicU32::new(0);
+        let server = Scripted::new(move |request| {
+            match (request.line.as_str(), refusals.load(Ordering::Relaxed)) {
+                ("GET /all", 0) => answer(200, "", r#"{"ids":[1,2],"up":"9 minutes"}"#),
+                ("GET /all", _) if deletes => answer(200, "", r#"{"ids":[1],"up":"9 minutes"}"#),
+                ("GET /all", _) => answer(200, "", r#"{"ids":[2,1],"up":"10 minutes"}"#),
+                ("DELETE /a/1", _) => answer(200, "", "{}"),
+                (line, _) => {
+                    refusals.fetch_add((line == "DELETE /a/2").into(), Ordering::Relaxed);
+                    error(404, "no")
+                }
+            }
+        });
+        let run = server
+            .run("state = ['/all']\n['DELETE /a/{id}']\npath.id = 1\nfails.404 = { id = 2 }", &[]);
+        assert_eq!(run.assert_exit(deletes.into()).with_verdict("fail"), failed);
+    }
+}
+
+#[test]
+fn an_etag_or_a_spacing_that_follows_the_cause_is_a_difference() {
+    for (headers, body, field) in [
+        ("ETag: \"b\"\r\n", r#"{"a":1}"#, "the header etag"),
+        ("ETag: \"a\"\r\n", r#"{"a": 1}"#, "the spacing"),
+    ] {
+        let server = Scripted::new(move |request| match request.line.as_str() {
+            "GET /a/1" => answer(200, "", "{}"),
+            "GET /a/22" => answer(404, headers, body),
+            _ => answer(404, "ETag: \"a\"\r\n", r#"{"a":1}"#),
+        });
+        let run = server.run(
+            "['GET /a/{id}']\npath.id = 1\nalike.404 = [{ id = 22 }, { id = 33 }]",
+            &["--filter", "*/alike/*"],
+        );
+        run.assert_exit(1).assert_says(&format!("tell them apart by {field}"));
+    }
+}
+
+#[test]
+fn a_redirect_to_a_login_page_is_not_a_request_that_works() {
+    let server = Scripted::new(|_| answer(302, "Location: /login?next=a\r\n", ""));
+    let run = server.run("users.ada.headers.Cookie = 'id=an-expired-session'\n['GET /a']", &[]);
+    run.assert_exit(3).assert_says("redirects to one place with and without its credentials");
+}
