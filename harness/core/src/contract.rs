@@ -1,15 +1,17 @@
 //! For a suite whose checks come from the user's configuration file, and whose target wirefault
-//! starts. The crate `wirefault-http` is built on this.
+//! starts. The crates `wirefault-http` and `wirefault-rpc` are built on this.
 //!
 //! | Step | With |
 //! |---|---|
 //! | Read the file, and list its checks | [`Contract`], [`ConfigFile`], [`known`] |
-//! | Start the target | [`Launcher`], [`Server`] |
+//! | Start the target | [`Launcher`], then [`Server`] or [`Command`] |
 //! | Run each check | [`Driver`], [`wait`] |
 //! | Offer it to `cargo test` | [`ContractSuite`] |
 
 #[doc(inline)]
-pub use crate::runner::{Broken, Contract, Driver, Facts, Launcher, Server, StartError, Step};
+pub use crate::runner::{
+    Broken, Command, Contract, Driver, Facts, Launcher, NoLine, Pipes, Server, StartError, Step,
+};
 #[doc(inline)]
 pub use crate::session::ContractSuite;
 #[doc(inline)]

@@ -15,6 +15,8 @@ use crate::wire::{Header, Request, Shown};
 pub const NO_SUCH_THING: &str = "wirefault-no-such-thing";
 /// Past the recursion limits of common parsers, and within their size limits.
 const DEEP_JSON_LEVELS: usize = 20_000;
+/// Past the 4,300 that Python converts.
+const LONG_NUMBER_DIGITS: usize = 5000;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub struct Composer<'a> {
@@ -69,9 +71,12 @@ impl Composer<'_> {
         media_type.into_iter().for_each(|name| request.set(Header::new("content-type", name)));
         self.headers.iter().for_each(|header| request.set(header.clone()));
         let user = change.user.as_deref().and_then(|name| self.contract.user(name).ok());
-        let credentials =
-            user.or(self.contract.sender(route)).map_or(&[][..], |user| &user.credentials);
-        credentials.iter().for_each(|credential| request.set(self.credential(credential, None)));
+        let user = user.or(self.contract.sender(route));
+        let (sender, credentials) =
+            user.map_or(("", &[][..]), |user| (&user.name, &user.credentials));
+        credentials
+            .iter()
+            .for_each(|credential| request.set(self.credential(sender, credential, None)));
         for (name, value) in values.members(Part::Headers) {
             request.set(self.header(name, value));
         }
@@ -84,7 +89,7 @@ impl Composer<'_> {
             match change.fault {
                 Some(Fault::NoCredentials) => request.remove(&credential.header),
                 Some(fault) if fault.spoils_credentials() => {
-                    request.set(self.credential(credential, Some(fault)))
+                    request.set(self.credential(sender, credential, Some(fault)))
                 }
                 _ => {}
             }
@@ -105,13 +110,14 @@ impl Composer<'_> {
     fn header(&self, name: &str, value: &Value) -> Header {
         match serde_json::from_value(value.clone()) {
             Ok(Source::Text(_)) | Err(_) => Header::new(name, as_text(value)),
-            Ok(source) => {
-                Header { shown: hidden("", &source), ..Header::new(name, self.text_of(&source)) }
-            }
+            Ok(source) => Header {
+                shown: hidden("", &source, "redacted"),
+                ..Header::new(name, self.text_of(&source))
+            },
         }
     }
 
-    fn credential(&self, credential: &Credential, fault: Option<Fault>) -> Header {
+    fn credential(&self, user: &str, credential: &Credential, fault: Option<Fault>) -> Header {
         let Credential { header, scheme, source } = credential;
         let right = self.text_of(source);
         let before = match scheme {
@@ -130,7 +136,9 @@ impl Composer<'_> {
         };
         let wrong_password = "wirefault-wrong-password";
         let (value, shown) = match (fault, scheme) {
-            (None, _) => (spelled(right), hidden(before, source)),
+            (None, _) => {
+                (spelled(right), hidden(before, source, &format!("redacted: that of {user}")))
+            }
             (Some(Fault::MalformedCredentials), _) => (replaced("not.a.credential"), Shown::AsSent),
             (Some(Fault::NonAsciiCredentials), _) => (replaced("clé"), Shown::AsSent),
             (Some(Fault::UnknownUser), _) => {
@@ -141,7 +149,8 @@ impl Composer<'_> {
                 (spelled(&format!("{name}:{wrong_password}")), Shown::AsSent)
             }
             _ => {
-                let shown = Shown::As(format!("{before}[the right one, with a character changed]"));
+                let shown =
+                    Shown::As(format!("{before}[that of {user}, with a character changed]"));
                 (spelled(&each_secret(header, right, altered)), shown)
             }
         };
@@ -163,10 +172,10 @@ fn login_name(login: &str) -> Option<&str> {
     login.split_once(':').filter(|(_, password)| password.len() > 1).map(|(name, _)| name)
 }
 
-fn hidden(before: &'static str, source: &Source) -> Shown {
+fn hidden(before: &'static str, source: &Source, label: &str) -> Shown {
     match source {
         Source::Env { env } => Shown::Variable { before, name: env.clone() },
-        _ => Shown::As(format!("{before}[redacted]")),
+        _ => Shown::As(format!("{before}[{label}]")),
     }
 }
 
@@ -187,7 +196,7 @@ fn each_secret(header: &str, value: &str, replace: impl Fn(&str) -> String) -> S
 /// One character is changed in the middle of its last part, which in a signed token is the
 /// signature. The last character may hold only padding bits, and an echo of all but that one would
 /// give the right token away.
-fn altered(secret: &str) -> String {
+pub fn altered(secret: &str) -> String {
     let last_part = secret.trim_end_matches('.').rfind('.').map_or(0, |dot| dot + 1);
     let places: Vec<_> = secret
         .char_indices()
@@ -232,7 +241,9 @@ fn pairs(values: &Values, part: Part) -> String {
 
 /// With its media type.
 fn body(values: &Values, fault: Option<Fault>) -> Option<(&'static str, Vec<u8>)> {
-    if values.part(Part::Form).is_some() {
+    if fault == Some(Fault::BinaryBody) {
+        return Some(("image/png", b"\x89PNG\xff".into()));
+    } else if values.part(Part::Form).is_some() {
         let form = match fault {
             Some(Fault::EmptyBody) => String::new(),
             Some(Fault::NotUtf8) => pairs(values, Part::Form) + "%FF%FE",
@@ -244,22 +255,27 @@ fn body(values: &Values, fault: Option<Fault>) -> Option<(&'static str, Vec<u8>)
     let body = match fault {
         Some(Fault::MalformedJson) => [&json[..json.len() - 1], b",:"].concat(),
         Some(Fault::EmptyBody) => Vec::new(),
-        Some(Fault::NotUtf8) => in_a_string(values, b"\xff\xfe"),
-        Some(Fault::LoneSurrogate) => in_a_string(values, br"\ud800"),
+        Some(Fault::NotUtf8) => in_place_of(Value::is_string, values, b"\"\xff\xfe\""),
+        Some(Fault::LoneSurrogate) => in_place_of(Value::is_string, values, br#""\ud800""#),
+        Some(Fault::NotANumber) => in_place_of(Value::is_number, values, b"NaN"),
+        Some(Fault::HugeNumber) => in_place_of(Value::is_number, values, b"1e999"),
+        Some(Fault::LongNumber) => {
+            in_place_of(Value::is_number, values, &[b'9'; LONG_NUMBER_DIGITS])
+        }
         Some(Fault::DeepJson) => [[b'['; DEEP_JSON_LEVELS], [b']'; DEEP_JSON_LEVELS]].concat(),
         _ => json,
     };
     Some(("application/json", body))
 }
 
-/// The JSON body, with `bytes` as the text of its first string, or of one more member.
-fn in_a_string(values: &Values, bytes: &[u8]) -> Vec<u8> {
-    let is_text = |(place, value): &(Place, &Value)| place.part == Part::Json && value.is_string();
-    let first = values.places().into_iter().find(is_text).map(|(place, _)| place);
-    let place = first.unwrap_or_else(|| Place::of(Part::Json, "wirefault"));
-    let marked = values.changed(&Change::setting(place, NO_SUCH_THING.into()));
+/// The JSON body, with `bytes` in the place of the first value that `fits`, or else of any first one.
+fn in_place_of(fits: fn(&Value) -> bool, values: &Values, bytes: &[u8]) -> Vec<u8> {
+    let places = values.places().into_iter().filter(|(place, _)| place.part == Part::Json);
+    let first = places.min_by_key(|(_, value)| !fits(value)).map(|(place, _)| place);
+    let marked = values
+        .changed(&Change::setting(first.unwrap_or_else(Place::whole_body), NO_SUCH_THING.into()));
     let text = marked.part(Part::Json).map(Value::to_string).unwrap_or_default();
-    let (start, end) = text.split_once(NO_SUCH_THING).unwrap_or(("\"", "\""));
+    let (start, end) = text.split_once(&format!("\"{NO_SUCH_THING}\"")).unwrap_or_default();
     [start.as_bytes(), bytes, end.as_bytes()].concat()
 }
 

@@ -10,13 +10,17 @@
 //!
 //! The `wirefault` crate has the same suite as `Suite::http()`, and the command line.
 
+#![allow(missing_docs, reason = "the lint takes all that `shared` reaches for the public API")]
+
 // Each module uses only those above it in this list.
 mod wire;
 
 mod contract;
 
+mod address;
 mod compose;
 mod rules;
+mod values;
 
 mod tester;
 
@@ -32,6 +36,21 @@ pub mod openapi;
 #[cfg(feature = "reference")]
 #[doc(hidden)]
 pub mod reference;
+
+/// What the suites of `wirefault-rpc` have in common with this one. It is not the public API.
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::address::choose_address;
+    pub use crate::checks::likeness::{NOT_COMPARED, echoes_of};
+    pub use crate::compose::{Nonce, altered};
+    pub use crate::contract::change::{Change, Edit, Part, Place, Values, as_text};
+    pub use crate::contract::source::{Source, forbid};
+    pub use crate::contract::tree::{Content, Mistake, Node, Parsed};
+    pub use crate::contract::{Port, explain, masked, parse_changes};
+    pub use crate::rules::{broken, find_leaks};
+    pub use crate::values::{CASES_FOR_A_PLACE, MOST_PLACES, generated, other_types};
+    pub use crate::wire::{Answer, Client, Header, NoAnswer, Request, Shown, curl, json};
+}
 
 use std::path::PathBuf;
 

@@ -1,37 +1,33 @@
 //! Starts or reaches the API, and reads the secrets that its contract names.
 
 use std::collections::HashMap;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use wirefault_core::contract::{Launcher, StartError, warn};
+use wirefault_core::contract::{Launcher, StartError};
 use wirefault_core::{Error, Secrets};
 
 use crate::WRITES;
+use crate::address::choose_address;
 use crate::contract::change::as_text;
-use crate::contract::source::{Source, names_a_credential};
-use crate::contract::{Contract, Port, Scheme};
+use crate::contract::source::{self, Source, names_a_credential};
+use crate::contract::{Contract, Scheme};
 use crate::tester::{Api, unknown_route};
-use crate::wire::{Client, Header, NoAnswer, Request, Shown};
+use crate::wire::{Client, Header, NoAnswer, Request};
 
 pub fn start(written: &Contract, launcher: &mut Launcher) -> Result<Api, StartError> {
     let secrets = launcher.secrets().clone();
     // Early, so that the output of a command that fails is redacted. `setup` may still write a file.
     read_sources(written, &secrets, false)?;
     launcher.url().map(Client::parse_url).transpose()?;
-    choose_address(written, launcher)?;
+    choose_address(written.port.as_ref(), launcher)?;
     let server = launcher.server(&["http", "https"])?;
     let contract = Arc::new(written.at_run_time(server.ready_line())?);
     let sources = read_sources(&contract, &secrets, true)?;
 
     let timeout = launcher.timeout();
     let client = Client::new(server.url(), &server.tls(), timeout)?;
-    let header = |(name, value, is_credential): (String, String, bool)| Header {
-        shown: if is_credential { Shown::As("[redacted]".into()) } else { Shown::AsSent },
-        ..Header::new(&name, value)
-    };
-    let headers: Vec<_> = launcher.headers()?.into_iter().map(header).collect();
+    let headers = Header::of_settings(launcher)?;
     // Any answer will do. An open port will not: a container's is open before its server listens.
     let get = |target: &str| {
         client.send(&Request {
@@ -58,37 +54,6 @@ pub fn start(written: &Contract, launcher: &mut Launcher) -> Result<Api, StartEr
     Ok(Api { contract, server, client, secrets, sources, headers, may_write, timeout })
 }
 
-/// For a command that prints no ready line.
-fn choose_address(contract: &Contract, launcher: &mut Launcher) -> Result<(), Error> {
-    let port = match &contract.port {
-        _ if !launcher.has_command() || launcher.url().is_some() => None,
-        Some(Port::Fixed(port)) => Some(*port),
-        Some(Port::InVariable(name)) => {
-            let free =
-                TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| socket.local_addr());
-            let port =
-                free.map_err(|error| Error::new(format!("no port is free: {error}")))?.port();
-            launcher.set_variable(name, &port.to_string());
-            Some(port)
-        }
-        None => None,
-    };
-    port.into_iter().for_each(|port| launcher.set_url(format!("http://127.0.0.1:{port}")));
-    // What wirefault starts it may write to, so it must not take another server for that one.
-    let url =
-        launcher.url().filter(|_| launcher.has_command()).map(Client::parse_url).transpose()?;
-    let addresses = url.iter().flat_map(|url| url.socket_addrs(|| None).unwrap_or_default());
-    let is_taken = |address: &_| {
-        TcpStream::connect_timeout(address, std::time::Duration::from_secs(1)).is_ok()
-    };
-    match addresses.into_iter().find(is_taken) {
-        Some(address) => Err(Error::new(format!(
-            "something listens at {address} before the command has started. Stop it, or test it with --url and no command"
-        ))),
-        None => Ok(()),
-    }
-}
-
 /// Adds each to `secrets`. Until `is_final`, a file may be missing and nothing is warned of.
 fn read_sources(
     contract: &Contract,
@@ -107,11 +72,11 @@ fn read_sources(
         }
     }
     let forbid = |name: &'static str, secret: &str, at: Option<usize>| {
-        if !secrets.forbid(name, secret) && is_final {
-            let place = at.map_or("the ready line".into(), |offset| contract.file.place(offset));
-            warn(&format!(
-                "{place}: {name} is under 12 bytes, too short to search errors for; use a longer one in tests"
-            ));
+        let place = at.map_or("the ready line".into(), |offset| contract.file.place(offset));
+        if is_final {
+            source::forbid(secrets, name, secret, &place)
+        } else {
+            secrets.hide(name, secret)
         }
     };
     for (source, at) in &contract.secrets {

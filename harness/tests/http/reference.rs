@@ -45,7 +45,7 @@ fn a_difference_shows_its_line_both_answers_and_commands_without_secrets() {
         .assert_says(&format!("contract wirefault.toml:{line}\n"))
         .assert_says(r#"detail   "You have no such note."   "There is no such note.""#)
         .assert_says("/notes/9999999' -H")
-        .assert_says("authorization: Bearer [redacted]");
+        .assert_says("authorization: Bearer [redacted: that of ada]");
     assert!(user.text("target/wirefault/report.html").contains("curl -i"));
 }
 

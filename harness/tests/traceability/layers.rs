@@ -31,7 +31,7 @@ const CRATES: [(&str, &[&str]); 3] = [
         &[
             "wire",
             "contract",
-            "compose rules",
+            "address compose rules values",
             "tester",
             "checks diagnose start",
             "driver",

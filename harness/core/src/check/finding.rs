@@ -155,6 +155,11 @@ impl Finding {
         }
     }
 
+    /// The wrong answer in a few words.
+    pub fn observed(&self) -> &str {
+        &self.observed
+    }
+
     /// Makes it a warning, even in a `must` check.
     pub fn warning(self) -> Self {
         Self { verdict: Verdict::Warn, ..self }

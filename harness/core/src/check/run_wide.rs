@@ -45,6 +45,11 @@ impl RunWideFindings {
         }
     }
 
+    /// Adds notes, or reasons why a case proved nothing, to the check with this ID.
+    pub fn merge(&self, check: &str, tally: Tally) {
+        self.tallies().entry(check.into()).or_default().merge(tally);
+    }
+
     /// All that was recorded for the check with this ID.
     pub fn tally(&self, check: &str) -> Tally {
         self.tallies().get(check).cloned().unwrap_or_default()

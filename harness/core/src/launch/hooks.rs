@@ -16,7 +16,7 @@ pub type Environment = Vec<(&'static str, OsString)>;
 /// Dropping it runs `teardown`.
 pub struct Hooks {
     settings: Settings,
-    pub(super) environment: Environment,
+    pub(crate) environment: Environment,
 }
 
 impl Hooks {

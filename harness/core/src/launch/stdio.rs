@@ -42,6 +42,11 @@ impl Lines {
         self.process.receive(&self.incoming, deadline)
     }
 
+    /// Closes its stdin, once all that was sent has been written.
+    pub fn close_input(&mut self) {
+        self.outgoing = mpsc::channel().0;
+    }
+
     /// From now on, its stdout is only a log.
     pub fn stop_listening(&mut self) {
         self.incoming = mpsc::channel().1;

@@ -37,6 +37,11 @@ fn proven(report: &Report) -> String {
         [other] => format!("core, {other}"),
         _ => format!("core + {} profiles", others.len()),
     };
+    let profiles = match &report.protocol_revisions[..] {
+        [] => profiles,
+        [only] => format!("{profiles}, {only}"),
+        [older @ .., newest] => format!("{profiles}, {newest} + {} older", older.len()),
+    };
     match report.count(Verdict::Warn) {
         0 => format!("pass: {profiles}"),
         warnings => format!("pass: {profiles} ({})", count(warnings as u64, "warning")),

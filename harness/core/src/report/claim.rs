@@ -49,10 +49,20 @@ impl Standing {
     }
 }
 
-/// The claim in one sentence, and in another what the run left out.
+/// The claim in one sentence, and then its extent.
 pub(crate) fn sentence(report: &Report) -> String {
-    let left_out = report.left_out.as_ref().map(|what| format!(" Left out: {what}."));
-    first_sentence(report) + &left_out.unwrap_or_default()
+    let more = extent(report)
+        .into_iter()
+        .map(|(label, text)| format!(" {}{}: {text}.", label[..1].to_uppercase(), &label[1..]));
+    first_sentence(report) + &more.collect::<String>()
+}
+
+/// What the run covered and left out, beyond what its profiles say, each with a label.
+pub(super) fn extent(report: &Report) -> Vec<(&'static str, String)> {
+    let revisions = Some(&report.protocol_revisions).filter(|all| !all.is_empty());
+    let revisions =
+        revisions.map(|all| ("revisions", format!("{}, over {}", list(all), report.transport)));
+    revisions.into_iter().chain(report.left_out.clone().map(|what| ("left out", what))).collect()
 }
 
 fn first_sentence(report: &Report) -> String {

@@ -42,7 +42,8 @@ pub fn verify(report: &Report, demands: &Demands) -> (Outcome, String) {
         }));
         lines.push(format!("  proven{but}: {}", list(&profiles.proven)));
         lines.push(format!("  not proven: {}", list(&profiles.not_proven)));
-        lines.extend(report.left_out.iter().map(|what| format!("  left out: {what}")));
+        lines
+            .extend(claim::extent(report).iter().map(|(label, text)| format!("  {label}: {text}")));
         lines.extend(report.contract_digest.as_ref().map(|_| match demands.has_contract {
             true => "  its contract is that of the configuration".into(),
             false => "  its contract was not compared; give --config to do that".into(),

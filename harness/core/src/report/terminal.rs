@@ -149,7 +149,7 @@ pub(crate) fn summary(report: &Report, out: &Path) -> String {
         list(&report.judged_profiles().proven),
         list(&report.judged_profiles().not_proven)
     ));
-    lines.extend(report.left_out.iter().map(|what| format!("  left out: {what}")));
+    lines.extend(claim::extent(report).iter().map(|(label, text)| format!("  {label}: {text}")));
     lines.extend(claim::unmet_requirements(report).iter().map(|reason| format!("  {reason}")));
     let (others, unmet) = (report.judged_profiles().not_proven, report.unmet_profiles());
     lines.extend(others.iter().filter(|profile| !unmet.contains(profile)).filter_map(|profile| {

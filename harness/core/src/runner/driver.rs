@@ -60,6 +60,11 @@ pub trait Driver: Sync {
         None
     }
 
+    /// The revisions of the protocol that were graded, oldest first, if the target could choose.
+    fn protocol_revisions(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// For `wirefault doctor`: the steps from a started target to one valid request, up to the first that breaks.
     fn diagnose(&self) -> Vec<Step> {
         Vec::new()
@@ -95,4 +100,16 @@ pub struct Facts {
     /// Digests of the official release, if one was loaded.
     #[doc(hidden)]
     pub release: BTreeMap<String, String>,
+}
+
+impl Facts {
+    /// `transport` is one word, such as `stdio`.
+    pub fn over(transport: &str) -> Self {
+        Self { transport: transport.into(), ..Self::default() }
+    }
+
+    /// With the name and version that the target gives itself.
+    pub fn named(self, name: String, version: String) -> Self {
+        Self { implementation: Some(Implementation { name, version }), ..self }
+    }
 }

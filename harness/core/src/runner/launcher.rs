@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 
 use super::vectors::UserCases;
-use super::{Driver, Facts, Plan, StartError};
+use super::{Command, Driver, Facts, Plan, StartError};
 use crate::analysis::Secrets;
-use crate::launch::{Environment, InProcess, Running, Target};
+use crate::launch::{Environment, Hooks, InProcess, Running, Target};
 use crate::settings::{Ready, Settings, Tls};
 use crate::support::{Error, deadline};
 
@@ -107,6 +107,16 @@ impl Launcher {
             *word = word.replace(&format!("${{{name}}}"), value);
         }
         self.environment.push((name.to_owned().leak(), value.into()));
+    }
+
+    /// Runs `setup`, for a command that speaks on its standard streams.
+    pub fn command(&self) -> Result<Command, StartError> {
+        if !self.has_command() {
+            return Err(Error::new("this suite's target is a command or a `url`").into());
+        }
+        let hooks =
+            Hooks::set_up(&self.settings, self.environment.clone()).map_err(StartError::Down)?;
+        Ok(Command { settings: self.settings.clone(), hooks })
     }
 
     /// Runs `setup`, and starts the server if there is a command or one in this process. `schemes`

@@ -11,6 +11,7 @@ mod driver;
 mod judge;
 mod launcher;
 mod model;
+mod pipes;
 mod plan;
 mod progress;
 mod run;
@@ -24,6 +25,7 @@ pub(crate) use judge::{disproving_warnings, profiles_of, result_of, unmet_profil
 pub use launcher::{Launcher, Server, start_contract};
 pub(crate) use model::{BaselineOutcome, Mismatch, Profiles, Skip};
 pub use model::{CheckReport, Outcome, Report};
+pub use pipes::{Command, NoLine, Pipes};
 pub use plan::{Plan, Selection};
 pub use progress::{Progress, Silent};
 pub(crate) use run::run;

@@ -49,6 +49,9 @@ pub struct Report {
     pub(crate) release: BTreeMap<String, String>,
     /// How the target was reached.
     pub(crate) transport: String,
+    /// The revisions of the protocol that were graded, oldest first, if the target could choose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) protocol_revisions: Vec<String>,
     pub(crate) run: RunFacts,
     pub(crate) profiles: Profiles,
     /// Why the run could not start or ended early.

@@ -42,7 +42,7 @@ fn start_and_run(
         plan.checks.iter().filter(|(_, selected)| *selected).map(|(check, _)| check).collect();
     progress.planned(selected.len());
 
-    let mut left_out = None;
+    let (mut left_out, mut protocol_revisions) = (None, Vec::new());
     let (facts, problem, mut finished) = match start(settings, plan) {
         Err(StartError::Usage(error)) => return Err(error),
         Err(StartError::Down(cause)) => {
@@ -65,7 +65,7 @@ fn start_and_run(
             let finished = Mutex::default();
             let run = Run { plan, settings, seed, duration, driver: &*driver, progress, finished };
             run.everything(&selected);
-            left_out = driver.left_out();
+            (left_out, protocol_revisions) = (driver.left_out(), driver.protocol_revisions());
             let early_end = run.cut_short().map(|cause| format!("The run ended early: {cause}"));
             let others =
                 driver.problems().into_iter().map(|what| format!("The run is incomplete: {what}"));
@@ -106,6 +106,7 @@ fn start_and_run(
         has_other_checks: false,
         release: facts.release,
         transport: facts.transport,
+        protocol_revisions,
         run: RunFacts {
             seed,
             cases: settings.cases,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wirefault_core::{Certainty, Difference, Finding, Samples, Tally};
 
-use super::likeness::{self, Digests, HEADER_ORDER, LARGEST_BODY_KIB, NOT_COMPARED};
+use super::likeness::{self, Digests, HEADER_ORDER, LARGEST_BODY_KIB, NOT_COMPARED, STATUS};
 use super::{Outcome, fails};
 use crate::contract::{Class, Declared, Route};
 use crate::tester::{Probe, Reply, Tester};
@@ -201,29 +201,21 @@ impl<'a> Comparison<'a> {
 
     /// The two answers side by side, field by field.
     fn finding(&self, tester: &Tester, difference: &Difference) -> Finding {
-        let mut fields = difference.fields.clone();
+        let mut difference = difference.clone();
         // Where the status differs so does much else, and one header more changes their order.
-        if let Some(status) = fields.iter().position(|[field, ..]| field == "the status") {
-            fields[..=status].rotate_right(1);
+        let fields = &mut difference.fields;
+        if fields.iter().any(|[field, ..]| field == STATUS) {
+            fields.retain(|[field, ..]| field == STATUS);
         } else if fields.len() > 1 {
             fields.retain(|[field, ..]| field != HEADER_ORDER);
         }
-        let names: Vec<_> = fields.iter().map(|[field, ..]| field.as_str()).collect();
-        let names = if names[0] == "the status" { names[0].into() } else { names.join(", ") };
-        let [one, other] = difference.causes.map(|cause| &self.probes[cause]);
-        let heading = [String::new(), one.change.to_string(), other.change.to_string()];
-        let case = format!("{} against {}", one.change, other.change);
-        let finding = Finding::new(
-            case,
-            format!("A caller can tell them apart by {names}."),
-            format!("differ in {names}"),
-        );
+        let probes = difference.causes.map(|cause| &self.probes[cause]);
+        let finding = difference.finding(probes.map(|probe| probe.change.to_string()));
         let commands = difference.causes.map(|cause| {
             let reply = self.replies[cause].values().next().expect("each cause was sent");
-            tester.api.client.curl(&reply.request)
+            tester.curl(&reply.request)
         });
-        let table = std::iter::once(heading).chain(fields).map(Vec::from).collect();
-        let finding = finding.with_table(table).in_contract(tester.lines(one.at));
+        let finding = finding.in_contract(tester.lines(probes[0].at));
         commands.into_iter().fold(finding, Finding::with_command).saving(&tester.whole_check())
     }
 }

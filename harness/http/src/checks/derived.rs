@@ -3,7 +3,7 @@
 //! Whether one should have been refused, or with which 4xx, is never judged: only the API's author
 //! knows. Their answers are held to the rules for all routes.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use wirefault_core::{Finding, Tally};
 
 use super::credentials;
@@ -12,17 +12,17 @@ use crate::contract::change::{Change, Fault, Part, Place, as_text};
 use crate::contract::{Contract, Route};
 use crate::rules::{self, Judged, Rule, broken};
 use crate::tester::{Probe, Reply, Tester};
+use crate::values::{MOST_PLACES, other_types};
 
-/// Of one route, the outermost first.
-pub const MOST_PLACES: usize = 40;
 /// How often a new kind of refusal is sent again.
 const REPEATS: usize = 3;
 
 /// Changes to a body as a whole, to credentials and to the method. None guesses a password.
 pub fn spoil_request(tester: &mut Tester, route: &Route) -> Tally {
     let contract = tester.contract();
-    let mut changes = of_body(route);
-    changes.extend(contract.sender(route).map(|_| Change::of(Fault::NoCredentials)));
+    let mut changes =
+        Vec::from_iter(contract.sender(route).map(|_| Change::of(Fault::NoCredentials)));
+    changes.extend(of_body(route));
     let mut tally = send_all(tester, route, changes);
     if tester.api.may_write {
         tally.merge(wrong_method(tester, &contract, route));
@@ -90,7 +90,7 @@ fn is_of_media_type(change: &Change) -> bool {
 
 pub(super) fn kind_of(change: &Change) -> &'static str {
     match (change.fault, change.set.first().map(|edit| &edit.place)) {
-        (Some(fault), _) if fault.spoils_body() => "a body that cannot be parsed",
+        (Some(fault), _) if fault.spoils_body() => "a malformed or extreme body",
         (Some(fault), _) if fault.spoils_credentials() => Fault::WrongCredentials.name(),
         (Some(fault), _) => fault.name(),
         _ if is_of_media_type(change) => "a wrong media type",
@@ -109,8 +109,18 @@ fn of_body(route: &Route) -> Vec<Change> {
     let json = route.working.part(Part::Json);
     let faults: &[Fault] = match (json, route.working.part(Part::Form)) {
         _ if route.method == "DELETE" => return Vec::new(),
-        (Some(_), _) => &[MalformedJson, EmptyBody, NotUtf8, LoneSurrogate, DeepJson],
-        (_, Some(_)) => &[EmptyBody, NotUtf8],
+        (Some(_), _) => &[
+            MalformedJson,
+            EmptyBody,
+            NotUtf8,
+            BinaryBody,
+            LoneSurrogate,
+            DeepJson,
+            NotANumber,
+            HugeNumber,
+            LongNumber,
+        ],
+        (_, Some(_)) => &[EmptyBody, NotUtf8, BinaryBody],
         _ => return Vec::new(),
     };
     let media_type = Place::of(Part::Headers, "content-type");
@@ -124,11 +134,6 @@ fn of_body(route: &Route) -> Vec<Change> {
         .map(|body| Change::setting(Place::whole_body(), body));
     let faults = faults.iter().map(|fault| Change::of(*fault));
     faults.chain(media_types).chain([Change::removing(media_type.clone())]).chain(bodies).collect()
-}
-
-fn other_types(value: &Value) -> impl Iterator<Item = Value> {
-    let each = [Value::Null, json!(true), json!(7), json!("seven"), json!([7]), json!({"a": 7})];
-    each.into_iter().filter(|other| std::mem::discriminant(other) != std::mem::discriminant(value))
 }
 
 fn of_values(route: &Route) -> Vec<Change> {

@@ -90,7 +90,7 @@ impl<'a> Keys<'a> {
             change,
             nonce,
             at: self.rule.at,
-            kind: "an idempotency key that is used again",
+            kind: "a request that is sent again with its idempotency key",
             ..Probe::working(self.route)
         }
     }
@@ -105,11 +105,14 @@ impl<'a> Keys<'a> {
     fn first(&mut self, change: &Change) -> Result<(Probe<'a>, Reply), String> {
         let probe = self.probe(change, &Nonce::fresh());
         let reply = self.send(&Probe { kind: "the working request", ..probe.clone() })?;
-        match self.tester.is_spent(self.route, &reply) {
-            _ if reply.works() => Ok((probe, reply)),
-            Some(reason) => Err(reason),
-            None => Err(format!("{probe} must work with a new key, and got {}", reply.answer)),
+        if reply.works() {
+            return Ok((probe, reply));
         }
+        self.tester.confirm(self.route)?;
+        let spent = self.tester.is_spent(self.route, &reply);
+        Err(spent.unwrap_or_else(|| {
+            format!("{probe} must work with a new key, and got {}", reply.answer)
+        }))
     }
 
     /// Learns how one effect of `change` shows.
@@ -156,13 +159,15 @@ impl<'a> Keys<'a> {
             row("class", |one| one.class.clone()),
             row("body", |one| one.answer.text()),
         ];
-        let finding = Finding::new(probe.change.to_string(), summary, observed).with_table(table);
-        Some(self.tester.with_evidence(
-            finding,
-            probe,
-            later,
-            "one effect for one key, and its answer for one user",
-        ))
+        let finding = Finding::new(probe.to_string(), summary, observed)
+            .with_table(table)
+            .with_command(self.tester.curl(&first.request));
+        let wanted = match observed {
+            "the first answer" => "a refusal, such as 422",
+            "left in progress" => "the first answer again, or a new attempt",
+            _ => "one effect for one key, and its answer for one user",
+        };
+        Some(self.tester.with_evidence(finding, probe, later, wanted))
     }
 
     fn second_effect(&self, what: &str, probe: &Probe, replies: [&Reply; 2]) -> Found {

@@ -8,35 +8,41 @@ use wirefault_core::Exchange;
 
 use crate::compose::encode;
 use crate::contract::Contract;
-use crate::contract::change::as_text;
+use crate::contract::change::{Values, as_text};
 use crate::tester::{Probe, Reply};
 use crate::wire::json;
 
 pub(super) const LARGEST_BODY_KIB: usize = 32;
+pub(super) const STATUS: &str = "the status";
 pub(super) const HEADER_ORDER: &str = "the order of headers";
 /// They follow from the clock or from the body's length.
-pub(super) const NOT_COMPARED: [&str; 5] =
+pub const NOT_COMPARED: [&str; 5] =
     ["date", "content-length", "content-encoding", "transfer-encoding", "keep-alive"];
 /// They follow from the body, so they count only where two bodies are the same.
 const DIGESTS: [&str; 5] = ["etag", "digest", "content-digest", "repr-digest", "content-md5"];
 
-/// For each probe, the spellings of the values that set it apart from some other.
 pub(super) fn echoes(contract: &Contract, probes: &[Probe]) -> Vec<Vec<String>> {
-    let values_of = |probe: &Probe| {
-        let values = probe.route.working.changed(&probe.change);
-        let mut texts = BTreeSet::new();
+    let request = |probe: &Probe| {
+        let sender = contract.sender(probe.route).map(|user| &user.name);
+        let user = probe.change.user.as_ref().or(sender).cloned().unwrap_or_default();
+        (user, probe.route.working.changed(&probe.change))
+    };
+    echoes_of(&probes.iter().map(request).collect::<Vec<_>>())
+}
+
+/// For each request, the spellings of what sets it apart from some other: its values, and one name,
+/// such as its sender's.
+pub fn echoes_of(requests: &[(String, Values)]) -> Vec<Vec<String>> {
+    let values_of = |(name, values): &(String, Values)| {
+        let mut texts = BTreeSet::from([(String::new(), name.clone())]);
         for (place, value) in values.places() {
             let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let scalars = each.iter().filter(|one| !one.is_object() && !one.is_array());
             texts.extend(scalars.map(|one| (place.to_string(), as_text(one))));
         }
-        let sender = contract.sender(probe.route).map(|user| &user.name);
-        texts.extend(
-            probe.change.user.as_ref().or(sender).map(|name| ("user".into(), name.clone())),
-        );
         texts
     };
-    let each: Vec<_> = probes.iter().map(values_of).collect();
+    let each: Vec<_> = requests.iter().map(values_of).collect();
     let own = |values: &BTreeSet<(String, String)>| {
         let apart = values.iter().filter(|value| !each.iter().all(|other| other.contains(value)));
         apart.flat_map(|(_, text)| spellings(text)).collect()
@@ -69,7 +75,7 @@ impl Digests {
         let body =
             if is_lockout { without_numbers(&answer.text()).into() } else { answer.body.clone() };
         let mut exchange = Exchange::error(sent, body)
-            .with_field("the status", format!("{class} {}", answer.reason))
+            .with_field(STATUS, format!("{class} {}", answer.reason))
             .with_field("the spacing of the JSON", spacing(&answer.body));
         let mut order = Vec::new();
         for (name, value) in &answer.headers {

@@ -223,7 +223,7 @@ impl Kind {
             ),
             Self::Idempotency(Trial::ChangedBody) => (
                 "idempotency/changed-body".into(),
-                "A known key with another body has no second effect, and is refused.",
+                "A known key with another body has no second effect, and does not get the first answer.",
                 "Store a hash of the body with the key, and answer 422 if it differs.",
             ),
             Self::Idempotency(Trial::OtherUser) => (
@@ -261,7 +261,6 @@ impl Kind {
         let writes = route.is_some_and(Route::needs_writes);
         let check = match self {
             Self::Timing(_) => Check::should(&id, &["advice"], rule, fix).in_profile(TIMING),
-            Self::RateLimit => Check::must(&id, &["contract", "RFC 6585 4"], rule, fix),
             _ => Check::must(&id, &["contract"], rule, fix),
         };
         let check = match self {

@@ -6,7 +6,7 @@ pub mod derived;
 pub mod fails;
 pub mod generated;
 pub mod idempotency;
-mod likeness;
+pub mod likeness;
 pub mod list;
 pub mod rate_limit;
 pub mod timing;

@@ -73,7 +73,7 @@ fn judge_retry_after(tester: &mut Tester, probe: &Probe, refusal: &Reply) -> Res
     let wrong = |tester: &Tester, summary: String, observed, reply| {
         let wanted = "a Retry-After, and no 429 once it has passed";
         Ok(Tally::of(Some(tester.with_evidence(
-            Finding::new("Retry-After", summary, observed),
+            Finding::new("the limit", summary, observed),
             probe,
             reply,
             wanted,

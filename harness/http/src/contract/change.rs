@@ -225,6 +225,10 @@ pub enum Fault {
     NotUtf8,
     LoneSurrogate,
     DeepJson,
+    NotANumber,
+    HugeNumber,
+    LongNumber,
+    BinaryBody,
     NoCredentials,
     /// The user's own, with one character changed.
     WrongCredentials,
@@ -247,8 +251,7 @@ impl Fault {
     }
 
     pub fn spoils_body(self) -> bool {
-        use Fault::*;
-        matches!(self, MalformedJson | EmptyBody | NotUtf8 | LoneSurrogate | DeepJson)
+        self != Self::NoCredentials && !self.spoils_credentials() && self.method().is_none()
     }
 
     pub fn spoils_credentials(self) -> bool {
@@ -263,6 +266,10 @@ impl Fault {
             Self::NotUtf8 => "a body that is not UTF-8",
             Self::LoneSurrogate => "a lone surrogate",
             Self::DeepJson => "deeply nested JSON",
+            Self::NotANumber => "NaN as a value",
+            Self::HugeNumber => "1e999 as a value",
+            Self::LongNumber => "a number of 5,000 digits",
+            Self::BinaryBody => "an image as its body",
             Self::NoCredentials => "no credentials",
             Self::WrongCredentials => "wrong credentials",
             Self::MalformedCredentials => "malformed credentials",

@@ -36,7 +36,8 @@ pub fn of(contract: &Contract) -> String {
     terms.to_string()
 }
 
-fn masked(value: Value, secrets: &[&str]) -> Value {
+/// Without these secrets, and without what its name shows to be a credential.
+pub fn masked(value: Value, secrets: &[&str]) -> Value {
     // A short secret may be a part of any text by chance.
     let holds =
         |text: &str, secret: &str| text == secret || secret.len() >= 12 && text.contains(secret);

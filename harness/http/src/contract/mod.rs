@@ -3,6 +3,7 @@
 pub mod change;
 mod envelope;
 mod identity;
+mod port;
 mod route;
 pub mod source;
 #[cfg(test)]
@@ -17,8 +18,10 @@ use wirefault_core::contract::ConfigFile;
 
 use self::change::{Change, Part};
 pub use self::envelope::{Class, Envelope};
+pub use self::identity::masked;
+pub use self::port::Port;
 use self::route::Context;
-pub use self::route::{Declared, Idempotency, Route};
+pub use self::route::{Declared, Idempotency, Route, parse_changes};
 use self::source::Source;
 use self::tree::{Content, Mistake, Node, Parsed};
 pub use self::user::{Credential, Scheme, User};
@@ -44,14 +47,6 @@ pub struct Contract {
     pub users: Vec<User>,
     pub routes: Vec<Route>,
     pub port: Option<Port>,
-}
-
-/// Where a command listens that prints no ready line.
-#[derive(Debug)]
-pub enum Port {
-    Fixed(u16),
-    /// Any free one, which the command finds in this variable.
-    InVariable(String),
 }
 
 /// Even a route that is misspelt has one of these characters, and no other key does.
@@ -89,12 +84,9 @@ impl Contract {
             file: file.clone(),
             routes: routes(&tree, &context)?,
             has_bearer_pack: has_pack("bearer"),
-            secrets: tree.read("secrets", |node| {
-                let secret = |node: &Node| Ok((Source::parse(node, "a secret")?, node.at));
-                node.list("`secrets`")?.iter().map(secret).collect()
-            })?,
+            secrets: Source::parse_secrets(&tree)?,
             state: tree.read("state", |node| state(node, &base))?,
-            port: tree.read("port", |node| port(node, &tree).map(Some))?,
+            port: Port::parse(&tree)?,
             base,
             envelope,
             users,
@@ -254,17 +246,4 @@ fn state(node: &Node, base: &str) -> Parsed<Vec<Route>> {
         Ok(Route::get(route::below(base, target), node.at))
     };
     paths.into_iter().map(read).collect()
-}
-
-fn port(node: &Node, tree: &Node) -> Parsed<Port> {
-    if tree.get("url").is_some() {
-        return Err(node.mistake("give `port` or `url`, and not both"));
-    }
-    match node.scalar() {
-        Some(_) => Ok(Port::Fixed(node.number("`port`", u16::MAX.into())? as u16)),
-        None => match node.table_of("`port`", &["env"])? {
-            [(_, name)] => Ok(Port::InVariable(name.text("`env`")?.into())),
-            _ => Err(node.mistake(r#"`port` must be a number, or { env = "PORT" }"#)),
-        },
-    }
 }

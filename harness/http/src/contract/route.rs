@@ -104,7 +104,11 @@ impl Route {
                 let classes = table.table(&format!("`{key}`"))?.iter();
                 let each = classes.map(|(name, node)| {
                     let class = context.envelope.class(name, node, key == "alike")?;
-                    Ok(Declared { class, at: node.at, changes: changes(node, fewest, &change)? })
+                    Ok(Declared {
+                        class,
+                        at: node.at,
+                        changes: parse_changes(node, fewest, &change)?,
+                    })
                 });
                 each.collect::<Parsed<Vec<_>>>()
             })
@@ -238,7 +242,8 @@ fn check_body(values: &Values, node: &Node) -> Parsed<()> {
     }
 }
 
-fn changes(
+/// One change, or a list of them.
+pub fn parse_changes<Change: PartialEq>(
     node: &Node,
     fewest: usize,
     parse: &dyn Fn(&Node) -> Parsed<Change>,

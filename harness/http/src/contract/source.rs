@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use wirefault_core::contract::ConfigFile;
+use wirefault_core::Secrets;
+use wirefault_core::contract::{ConfigFile, warn};
 
 use super::tree::{Content, Node, Parsed};
 
@@ -40,6 +41,12 @@ impl Source {
         }
     }
 
+    /// The key `secrets`, each with its offset.
+    pub fn parse_secrets(root: &Node) -> Parsed<Vec<(Self, Option<usize>)>> {
+        let secret = |node: &Node| Ok((Self::parse(node, "a secret")?, node.at));
+        root.read("secrets", |node| node.list("`secrets`")?.iter().map(secret).collect())
+    }
+
     pub fn read(&self, config: &ConfigFile) -> Result<String, String> {
         let (text, origin) = match self {
             Self::Text(text) => return Ok(text.clone()),
@@ -56,6 +63,15 @@ impl Source {
             "" => Err(format!("{origin} is empty")),
             text => Ok(text.into()),
         }
+    }
+}
+
+/// Lets no error hold `secret`, or warns that it is too short for that. `place` is where it is declared.
+pub fn forbid(secrets: &Secrets, name: &'static str, secret: &str, place: &str) {
+    if !secrets.forbid(name, secret) {
+        warn(&format!(
+            "{place}: {name} is under 12 bytes, too short to search errors for; use a longer one in tests"
+        ));
     }
 }
 

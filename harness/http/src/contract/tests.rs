@@ -35,7 +35,7 @@ fn a_mistake_in_a_route_is_refused_with_its_line_and_the_nearest_name() {
         ("public = 'yes'", "must be true or false"),
         ("headers.Content-Length = 1", "wirefault sets Content-Length itself"),
         ("query.n = nan", "JSON has no such number"),
-        ("['PTU /notes']", "unknown method `PTU`; did you mean `PUT`?"),
+        ("['POTS /notes']", "unknown method `POTS`; did you mean `POST`?"),
         ("['GET /notes?a=1']", "takes its parameters as `query`"),
         ("['GET /notes/{id']", "write a slot as `{name}`"),
         ("['GET @example.com/']", "a path starts with `/`"),

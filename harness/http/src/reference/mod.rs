@@ -2,7 +2,7 @@
 
 mod accounts;
 mod keys;
-mod message;
+pub mod message;
 mod notes;
 mod problems;
 mod quirks;
@@ -34,8 +34,8 @@ struct Store {
     counts: HashMap<&'static str, usize>,
     keys: HashMap<String, keys::Use>,
     failed_logins: HashMap<String, u32>,
-    /// When the window of the rate limit began, and how many searches it has had.
-    searches: Option<(Instant, u32)>,
+    searches: u32,
+    refused_since: Option<Instant>,
     is_broken: bool,
 }
 

@@ -10,7 +10,7 @@ use super::message::{Request, Response};
 use super::problems::{Problem, milliseconds};
 
 const PAGE: usize = 10;
-const SEARCHES_IN_A_WINDOW: u32 = 50;
+const SEARCHES_IN_A_WINDOW: u32 = 20;
 
 pub struct Note {
     owner: &'static str,
@@ -170,16 +170,18 @@ impl Api {
     fn count_search(&self) -> Result<(), Problem> {
         let window = Duration::from_secs(if self.has("short-retry-after") { 2 } else { 1 });
         let mut store = self.store();
-        store.searches.take_if(|(began, _)| began.elapsed() >= window);
-        let (began, count) = store.searches.get_or_insert_with(|| (Instant::now(), 0));
-        *count += 1;
-        // The window starts again with the first refusal, so that the wait is the same however fast the calls came.
-        if *count == SEARCHES_IN_A_WINDOW + 1 {
-            *began = Instant::now();
+        if store.refused_since.take_if(|since| since.elapsed() >= window).is_some() {
+            store.searches = 0;
+        }
+        store.searches += 1;
+        // The window starts with the first refusal, so that it is reached however slowly the calls come.
+        let is_refused = store.searches > SEARCHES_IN_A_WINDOW;
+        if is_refused {
+            store.refused_since.get_or_insert_with(Instant::now);
         }
         let problem = Problem::new(429, "slow_down", "Too many searches.");
         match () {
-            _ if *count <= SEARCHES_IN_A_WINDOW || self.has("no-limit") => Ok(()),
+            _ if !is_refused || self.has("no-limit") => Ok(()),
             _ if self.has("no-retry-after") => Err(problem),
             _ if self.has("fractional-retry-after") => Err(problem.with("Retry-After", "0.9")),
             _ if self.has("retry-after-date") => {

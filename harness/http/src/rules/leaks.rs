@@ -1,11 +1,11 @@
 //! Hands an error, with its status line and headers, to the leak scanner.
 
 use percent_encoding::percent_decode;
-use wirefault_core::{Exchange, Finding, Secrets, find_leaks};
+use wirefault_core::{Exchange, Finding, Secrets};
 
 use crate::wire::{Answer, Request};
 
-pub(super) fn find(request: &Request, answer: &Answer, secrets: &Secrets) -> Vec<Finding> {
+pub fn find_leaks(request: &Request, answer: &Answer, secrets: &Secrets) -> Vec<Finding> {
     let body = request.body.clone().unwrap_or_default();
     let decoded = |bytes: &[u8]| percent_decode(bytes).collect::<Vec<_>>();
     let mut error = Exchange::error(request.target.as_str(), answer.body.as_slice())
@@ -29,5 +29,8 @@ pub(super) fn find(request: &Request, answer: &Answer, secrets: &Secrets) -> Vec
             _ => error = error.with_field(field, value.as_str()),
         }
     }
-    [error, cookies].iter().flat_map(|exchange| find_leaks(exchange, secrets)).collect()
+    [error, cookies]
+        .iter()
+        .flat_map(|exchange| wirefault_core::find_leaks(exchange, secrets))
+        .collect()
 }

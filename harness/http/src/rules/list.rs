@@ -190,7 +190,7 @@ impl Rule {
                 id: "http/headers/allow",
                 basis: &["RFC 9110 15.5.6"],
                 rule: "A 405 has an Allow header that lists the methods of its path.",
-                fix: "Add the header, such as `Allow: GET, POST`.",
+                fix: "Send the header with every method of the path, such as `Allow: GET, POST`.",
                 without_a_case: "no request got a 405",
                 ..MUST
             },
@@ -234,7 +234,7 @@ impl Rule {
                 rule: "A request without a valid token gets a Bearer challenge, with at least one parameter and none twice.",
                 fix: "Answer 401 with `WWW-Authenticate: Bearer realm=\"api\"`.",
                 keys: &["packs"],
-                without_a_case: "no request lacked a valid bearer token",
+                without_a_case: "no request without a valid token got a challenge",
                 ..MUST
             },
             Self::BearerError => About {

@@ -11,6 +11,7 @@ use wirefault_core::{Finding, Secrets};
 
 pub use self::envelope::is_outside;
 pub use self::headers::{allowed_methods, bearer_on_refusal};
+pub use self::leaks::find_leaks;
 pub use self::list::Rule;
 use crate::contract::Contract;
 use crate::wire::{Answer, Request};
@@ -42,7 +43,7 @@ pub fn broken(observed: impl Into<String>, summary: impl Into<String>) -> Findin
 
 impl Seen<'_> {
     pub fn leaks(&self, secrets: &Secrets) -> Vec<Finding> {
-        leaks::find(self.request, self.answer, secrets)
+        find_leaks(self.request, self.answer, secrets)
     }
 
     /// The rules on an error's form.

@@ -54,7 +54,6 @@ pub struct Tester {
     /// The route, kind of change and class of each refusal that has been repeated.
     pub repeated: HashSet<(String, &'static str, String)>,
     findings: RunWideFindings,
-    remarks: HashMap<Rule, Tally>,
     state: StateWatch,
     standings: HashMap<String, Standing>,
     /// The status and media type with which an unknown route is refused, if outside the envelope.
@@ -84,7 +83,6 @@ impl Tester {
             diverted: None,
             repeated: HashSet::new(),
             findings: RunWideFindings::default(),
-            remarks: HashMap::new(),
             state: StateWatch::default(),
             standings: HashMap::new(),
             unrouted: None,
@@ -289,13 +287,11 @@ impl Tester {
 
     /// Adds doubts and notes to a rule's check.
     pub fn remark(&mut self, rule: Rule, tally: Tally) {
-        self.remarks.entry(rule).or_default().merge(tally);
+        self.findings.merge(rule.about().id, tally);
     }
 
     pub fn tally(&self, rule: Rule) -> Tally {
-        let mut tally = self.findings.tally(rule.about().id);
-        tally.merge(self.remarks.get(&rule).cloned().unwrap_or_default());
-        tally
+        self.findings.tally(rule.about().id)
     }
 
     /// Adds all that a reader needs to find the request in the contract and to send it again.
@@ -325,10 +321,7 @@ impl Tester {
             Some(wanted) => finding.with_evidence(probe.to_string(), received.to_string(), wanted),
             None => finding.with_exchange(probe.to_string(), received.to_string()),
         };
-        finding
-            .in_contract(self.lines(probe.at))
-            .with_command(self.api.client.curl(request))
-            .saving(&case)
+        finding.in_contract(self.lines(probe.at)).with_command(self.curl(request)).saving(&case)
     }
 
     /// The case that sends all requests of the running check again.
@@ -338,6 +331,10 @@ impl Tester {
 
     pub fn has_basic_login(&self) -> bool {
         self.api.contract.users.first().is_some_and(|user| user.has(Scheme::Basic))
+    }
+
+    pub fn curl(&self, request: &Request) -> String {
+        self.api.client.curl(request, &self.api.secrets)
     }
 
     pub fn lines(&self, offsets: impl IntoIterator<Item = usize>) -> Vec<String> {

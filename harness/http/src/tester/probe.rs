@@ -56,9 +56,11 @@ impl<'a> Probe<'a> {
 
 impl std::fmt::Display for Probe<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.change == Change::default() {
-            true => formatter.write_str(&self.route.key),
-            false => write!(formatter, "{} with {}", self.route.key, self.change),
+        let (key, change) = (&self.route.key, &self.change);
+        match *change == (Change { user: change.user.clone(), ..Change::default() }) {
+            true if change.user.is_none() => formatter.write_str(key),
+            true => write!(formatter, "{key} {change}"),
+            false => write!(formatter, "{key} with {change}"),
         }
     }
 }

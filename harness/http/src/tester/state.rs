@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wirefault_core::Tally;
 use wirefault_core::contract::wait;
@@ -25,14 +25,16 @@ pub(super) struct StateWatch {
     noise: BTreeSet<String>,
     /// Those that were seen to stand still over a pause.
     steady: BTreeSet<String>,
-    /// Some write was accepted for later, so a change may be its effect.
-    has_seen_202: bool,
+    /// When a write was last accepted for later. A change soon after may be its effect.
+    last_202: Option<Instant>,
 }
 
 impl StateWatch {
     pub fn note_request(&mut self, answer: Option<&Answer>) {
         self.current = None;
-        self.has_seen_202 |= answer.is_some_and(|answer| answer.status == 202);
+        if answer.is_some_and(|answer| answer.status == 202) {
+            self.last_202 = Some(Instant::now());
+        }
     }
 }
 
@@ -140,13 +142,14 @@ impl Tester {
         }
         let mut is_certain = true;
         if changes.keys().any(|name| !self.state.steady.contains(name)) {
+            let follows_202 = self.state.last_202.is_some_and(|last| last.elapsed() < 2 * PAUSE);
             let is_repeated = self.happens_again(probe, &mut changes)?;
             if !is_repeated && changes.values().all(|delta| delta.is_in_digits()) {
                 // A slow clock or counter, which may tick again at any time.
                 self.ignore(std::mem::take(&mut changes))?;
             }
             // Otherwise another client or a queued write may have done it.
-            is_certain = is_repeated || self.api.server.is_disposable() && !self.state.has_seen_202;
+            is_certain = is_repeated || self.api.may_write && !follows_202;
             self.state.steady.extend(changes.keys().filter(|_| is_repeated).cloned());
         }
         let finding = (!changes.is_empty()).then(|| {

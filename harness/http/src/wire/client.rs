@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::{Method, Url, redirect};
-use wirefault_core::Error;
 use wirefault_core::contract::{Tls, wait};
+use wirefault_core::{Error, Secrets};
 
 use super::{Answer, Request, curl, tls};
 
@@ -81,6 +81,15 @@ impl Client {
     }
 
     pub fn send(&self, request: &Request) -> Result<Answer, NoAnswer> {
+        self.send_until(request, |_| false)
+    }
+
+    /// An event stream need not end, so it is read only until `is_enough` says so of what has come.
+    pub fn send_until(
+        &self,
+        request: &Request,
+        is_enough: impl FnMut(&[u8]) -> bool + Send + 'static,
+    ) -> Result<Answer, NoAnswer> {
         let method = Method::from_bytes(request.method.as_bytes()).expect("it is a standard one");
         // Set on the request, the timeout covers the body too.
         let mut builder = self.inner.request(method, self.url_of(request)).timeout(self.timeout);
@@ -96,17 +105,27 @@ impl Client {
             _ => builder,
         };
         let started = Instant::now();
-        match wait::call(self.timeout, || exchange(builder)) {
+        match wait::call(self.timeout, || exchange(builder, is_enough)) {
             Some(Ok(answer)) => Ok(answer),
             Some(Err(failure)) if started.elapsed() < self.timeout => Err(failure),
             _ => Err(NoAnswer::TimedOut(self.timeout)),
         }
     }
 
-    pub fn curl(&self, request: &Request) -> String {
+    /// Secrets are redacted before they are quoted, as quotes could hide one or be lost with it.
+    pub fn curl(&self, request: &Request, secrets: &Secrets) -> String {
+        let redact = |text: &str| secrets.excerpt(text, usize::MAX);
+        let mut request = request.clone();
+        request.headers.iter_mut().for_each(|header| header.value = redact(&header.value));
+        request.body = request.body.map(|body| {
+            let chunks = body.utf8_chunks();
+            chunks
+                .flat_map(|chunk| [redact(chunk.valid()).as_bytes(), chunk.invalid()].concat())
+                .collect()
+        });
         let flags: Vec<_> =
             self.tls_files.iter().map(|(flag, path)| (*flag, path.as_path())).collect();
-        curl::command(request, &self.url_of(request), &flags)
+        curl::command(&request, &redact(&self.url_of(&request)), &flags)
     }
 
     fn url_of(&self, request: &Request) -> String {
@@ -114,9 +133,12 @@ impl Client {
     }
 }
 
-fn exchange(request: RequestBuilder) -> Result<Answer, NoAnswer> {
+fn exchange(
+    request: RequestBuilder,
+    is_enough: impl FnMut(&[u8]) -> bool,
+) -> Result<Answer, NoAnswer> {
     let started = Instant::now();
-    let mut response = request.send().map_err(|error| match error {
+    let response = request.send().map_err(|error| match error {
         error if error.is_connect() => NoAnswer::Unreachable(root_cause(&error)),
         error if error.is_builder() => {
             NoAnswer::Unreadable(format!("it cannot be sent: {}", root_cause(&error)))
@@ -126,7 +148,14 @@ fn exchange(request: RequestBuilder) -> Result<Answer, NoAnswer> {
     let mut answer = head_of(&response);
     let has_length =
         ["content-length", "transfer-encoding"].iter().any(|name| answer.header(name).is_some());
-    match read_to_limit(&mut response, &mut answer.body) {
+    let is_stream = answer.media_type().is_some_and(|name| name == "text/event-stream");
+    let read = match is_stream {
+        true => {
+            read_to_limit(Until { source: response, is_enough, read: Vec::new() }, &mut answer.body)
+        }
+        false => read_to_limit(response, &mut answer.body),
+    };
+    match read {
         // Where a close ends the body, a server that left ours unread closes with a reset.
         Err(NoAnswer::Broken(cause)) if !has_length && cause.contains("reset") => {}
         outcome => outcome?,
@@ -147,6 +176,20 @@ fn exchange(request: RequestBuilder) -> Result<Answer, NoAnswer> {
         }?;
     }
     Ok(answer)
+}
+
+struct Until<F> {
+    source: Response,
+    is_enough: F,
+    read: Vec<u8>,
+}
+
+impl<F: FnMut(&[u8]) -> bool> Read for Until<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let count = if (self.is_enough)(&self.read) { 0 } else { self.source.read(buffer)? };
+        self.read.extend(&buffer[..count]);
+        Ok(count)
+    }
 }
 
 fn head_of(response: &Response) -> Answer {

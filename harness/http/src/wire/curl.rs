@@ -45,7 +45,7 @@ fn header(Header { name, value, shown }: &Header) -> String {
 }
 
 /// One shell word that gives these bytes, and is itself printable.
-fn word(bytes: &[u8]) -> String {
+pub fn word(bytes: &[u8]) -> String {
     let mut word = String::from("'");
     let octal = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>();
     for chunk in bytes.utf8_chunks() {

@@ -20,7 +20,7 @@ pub fn object(value: &RawValue) -> Option<Object<'_>> {
     serde_json::from_str(value.get()).ok()
 }
 
-fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
+pub fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
     serde_json::from_str(value.get()).ok()
 }
 

@@ -2,7 +2,7 @@
 
 mod answer;
 mod client;
-mod curl;
+pub mod curl;
 pub mod json;
 mod request;
 pub mod tls;

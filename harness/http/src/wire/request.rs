@@ -1,5 +1,8 @@
 //! A request, ready to be sent.
 
+use wirefault_core::Error;
+use wirefault_core::contract::Launcher;
+
 #[derive(Debug, Clone)]
 pub struct Request {
     pub method: &'static str,
@@ -31,6 +34,15 @@ pub enum Shown {
 }
 
 impl Header {
+    /// The `[headers]` of the configuration.
+    pub fn of_settings(launcher: &Launcher) -> Result<Vec<Self>, Error> {
+        let header = |(name, value, is_credential): (String, String, bool)| Self {
+            shown: if is_credential { Shown::As("[redacted]".into()) } else { Shown::AsSent },
+            ..Self::new(&name, value)
+        };
+        Ok(launcher.headers()?.into_iter().map(header).collect())
+    }
+
     pub fn new(name: &str, value: impl Into<String>) -> Self {
         Self { name: name.to_ascii_lowercase(), value: value.into(), shown: Shown::AsSent }
     }

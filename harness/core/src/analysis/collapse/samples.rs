@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::features::Seen;
 use super::view::View;
 use super::{CONFIRMING_ROUNDS, FIRST_ROUNDS, shuffled, times};
-use crate::check::Exchange;
+use crate::check::{Exchange, Finding};
 
 /// With this many observations of each cause, a coin toss passes for a difference once in 128 times.
 const LIKELY_ROUNDS: usize = 4;
@@ -48,6 +48,19 @@ pub enum Certainty {
     Likely,
     /// It is not chance.
     Confirmed,
+}
+
+impl Difference {
+    /// The two answers side by side, under these `names` of the two causes.
+    pub fn finding(&self, [one, other]: [String; 2]) -> Finding {
+        let fields =
+            self.fields.iter().map(|[field, ..]| field.as_str()).collect::<Vec<_>>().join(", ");
+        let summary = format!("A caller can tell them apart by {fields}.");
+        let finding =
+            Finding::new(format!("{one} against {other}"), summary, format!("differ in {fields}"));
+        let rows = std::iter::once([String::new(), one, other]).chain(self.fields.clone());
+        finding.with_table(rows.map(Vec::from).collect())
+    }
 }
 
 impl Samples {
