@@ -16,6 +16,8 @@ const SUITES: &[&BuiltIn] = &[
     &crate::tenon::client::SUITE,
     &crate::mwp::client::SUITE,
     &crate::http::SUITE,
+    &crate::rpc::JSON_RPC,
+    &crate::rpc::MCP,
 ];
 
 pub(crate) fn catalog() -> &'static Catalog {
@@ -30,8 +32,13 @@ pub(crate) fn built_in(name: &str) -> &'static BuiltIn {
     SUITES[catalog().0.iter().position(|suite| suite.name == name).expect("it is in the catalog")]
 }
 
-/// The contract that a suite's reference target keeps, if the suite cannot run without one.
+/// The contract that a suite's reference target keeps, if its checks can come from one.
 #[cfg(feature = "cli")]
 pub(crate) fn reference_contract(name: &str) -> Option<&'static str> {
-    (name == "http").then_some(wirefault_http::reference::CONTRACT)
+    match name {
+        "http" => Some(wirefault_http::reference::CONTRACT),
+        "jsonrpc" => Some(wirefault_rpc::reference::JSON_RPC_CONTRACT),
+        "mcp" => Some(wirefault_rpc::reference::MCP_CONTRACT),
+        _ => None,
+    }
 }

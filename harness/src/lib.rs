@@ -25,6 +25,7 @@ mod library;
 mod http;
 mod jcs;
 mod mwp;
+mod rpc;
 #[cfg(unix)]
 mod tenon;
 

@@ -42,7 +42,7 @@ pub mod reference;
 pub mod shared {
     pub use crate::address::choose_address;
     pub use crate::checks::likeness::{NOT_COMPARED, echoes_of};
-    pub use crate::compose::{Nonce, altered};
+    pub use crate::compose::{Nonce, altered, encode};
     pub use crate::contract::change::{Change, Edit, Part, Place, Values, as_text};
     pub use crate::contract::source::{Source, forbid};
     pub use crate::contract::tree::{Content, Mistake, Node, Parsed};

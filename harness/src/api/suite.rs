@@ -78,7 +78,17 @@ impl Suite {
         Self::named("http").config("wirefault.toml")
     }
 
-    /// Starts an HTTP server in this process.
+    /// Tests a JSON-RPC 2.0 server, on stdio or over HTTP.
+    pub fn jsonrpc() -> Self {
+        Self::named("jsonrpc")
+    }
+
+    /// Tests a Model Context Protocol server, on stdio or over Streamable HTTP.
+    pub fn mcp() -> Self {
+        Self::named("mcp")
+    }
+
+    /// Starts an HTTP server in this process, for [`http`](Self::http), [`jsonrpc`](Self::jsonrpc) or [`mcp`](Self::mcp).
     ///
     /// `start` returns where it listens and a guard that keeps it alive, such as its runtime. It is
     /// called once, on a thread outside any async runtime, and the guard is dropped there after the
@@ -250,7 +260,7 @@ impl Suite {
             }
             (Some(InProcess::Library(adapter)), "jcs") => jcs::start(settings, Some(adapter)),
             (Some(_), _) => {
-                let uses = "`serve` is for the mwp suite, `start` for http, and `adapter` for mwp-sdk and jcs";
+                let uses = "`serve` is for the mwp suite, `start` for http, jsonrpc and mcp, and `adapter` for mwp-sdk and jcs";
                 Err(Error::new(format!("the {name} suite cannot test this target: {uses}")).into())
             }
         });

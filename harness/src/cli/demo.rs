@@ -31,7 +31,8 @@ pub(super) fn run(args: Args) -> Result<u8, Error> {
             exit_codes.push(Outcome::Incomplete.exit_code());
             break;
         }
-        let target = format!("-- wirefault serve {}", suite.name);
+        let config = reference_contract(&suite.name).map_or("", |_| "--config wirefault.toml ");
+        let target = format!("{config}-- wirefault serve {}", suite.name);
         let config_file =
             reference_contract(&suite.name).map(|text| ConfigFile::new(DEFAULT_CONFIG, text));
         config_file.iter().for_each(|_| say(&format!("$ wirefault init {}\n", suite.name)));

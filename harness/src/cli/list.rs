@@ -63,21 +63,22 @@ pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
     }
     if let Some(defect) = caught.first() {
         say("\nTo see it fail\n");
+        let is_over_http = reference_contract(suite).is_some() && defect.name.starts_with("http-");
+        let listen = if is_over_http { " --http --port 8808" } else { "" };
         let options = match reference_contract(suite) {
             Some(_) => {
                 say(&format!("  wirefault init {suite} example && cd example\n"));
                 let filter = id
                     .find(char::is_uppercase)
                     .map_or(id.clone(), |end| format!("'{}*'", &id[..end]));
-                format!(
-                    "--filter {filter}{}",
-                    if profile == "timing" { " --allow timing" } else { "" }
-                )
+                let allow = if profile == "timing" { " --allow timing" } else { "" };
+                let url = if is_over_http { " --url http://127.0.0.1:8808/" } else { "" };
+                format!("--config wirefault.toml --filter {filter}{allow}{url}")
             }
             None => format!("--filter {id} --require {profile}"),
         };
         say(&format!(
-            "  wirefault run {suite} {options} -- wirefault serve {suite} --defect {}\n",
+            "  wirefault run {suite} {options} -- wirefault serve {suite}{listen} --defect {}\n",
             defect.name
         ));
     }

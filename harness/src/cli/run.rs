@@ -21,7 +21,7 @@ pub(super) const DEFAULT_CONFIG: &str = "wirefault.toml";
 
 #[derive(clap::Args)]
 pub(super) struct RunArgs {
-    /// mwp, mwp-sdk, jcs, tenon, mwp-client, tenon-client or http
+    /// mwp, mwp-sdk, jcs, tenon, mwp-client, tenon-client, http, jsonrpc or mcp
     pub suite: Option<String>,
     #[command(flatten)]
     pub target: TargetArgs,

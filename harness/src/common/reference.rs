@@ -113,10 +113,10 @@ pub(crate) struct ServeOptions {
     /// Take on this other behaviour (see --list)
     #[cfg_attr(feature = "cli", arg(long = "variant", value_name = "NAME"))]
     pub variants: Vec<String>,
-    /// Listen with TLS 1.3 and a fresh self-signed certificate (mwp, http)
+    /// Listen with TLS 1.3 and a fresh self-signed certificate (mwp, http, jsonrpc, mcp)
     #[cfg_attr(feature = "cli", arg(long))]
     pub tls: bool,
-    /// Speak HTTP instead of stdio (mwp-sdk, jcs)
+    /// Speak HTTP instead of stdio (mwp-sdk, jcs, jsonrpc, mcp)
     #[cfg_attr(feature = "cli", arg(long))]
     pub http: bool,
     /// The loopback port [default: any free one]

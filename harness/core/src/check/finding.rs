@@ -160,6 +160,11 @@ impl Finding {
         &self.observed
     }
 
+    /// Whether it only warns, even in a `must` check.
+    pub fn is_warning(&self) -> bool {
+        self.verdict == Verdict::Warn
+    }
+
     /// Makes it a warning, even in a `must` check.
     pub fn warning(self) -> Self {
         Self { verdict: Verdict::Warn, ..self }

@@ -95,6 +95,11 @@ impl Tally {
         self.cases == 0 && self.unproven.is_empty()
     }
 
+    /// Whether some case proved nothing.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.unproven.is_empty()
+    }
+
     /// To add to them, or to move them to another check.
     pub fn findings_mut(&mut self) -> &mut Vec<Finding> {
         &mut self.findings

@@ -91,6 +91,11 @@ impl Launcher {
         self.settings.url.as_deref()
     }
 
+    /// Whether the target is a server, at an address or in this process.
+    pub fn is_of_a_server(&self) -> bool {
+        self.settings.url.is_some() || self.in_process.is_some()
+    }
+
     /// Whether the settings give a command that starts the target.
     pub fn has_command(&self) -> bool {
         !self.settings.command.is_empty()
