@@ -17,10 +17,19 @@ const LONGER: u32 = 10;
 /// After this many hangs the run has failed whatever follows, so no request gets a second try.
 const HANGS_WITH_SECOND_TRY: u32 = 2;
 const HUNG: &str = "hung";
+const DIED: &str = "died";
+const BROKE_PROTOCOL: &str = "broke the protocol";
 /// Each hang costs a whole timeout, so this many end the run.
 const MOST_HANGS: u32 = 8;
 /// This many requests in a row without a reply end the run.
 const MOST_LOST_IN_A_ROW: u32 = 50;
+/// One in this many lost requests is sent again, to learn whether the request was the cause. A real
+/// library may crash on hundreds of requests, so their number alone says nothing.
+const RESENT_ONE_IN: u32 = 10;
+/// This many that then get a reply end the run.
+const MOST_UNREPEATABLE: u32 = 5;
+/// All restarts together may take this many times `--startup-timeout`.
+const STARTUP_TIMEOUTS_FOR_RESTARTS: u32 = 5;
 
 /// What became of one request.
 #[derive(Clone, Debug)]
@@ -69,7 +78,11 @@ pub(crate) struct Session {
     start_up: Duration,
     last_id: u64,
     hangs: u32,
+    lost: u32,
     lost_in_a_row: u32,
+    /// Lost requests that got a reply when they were sent again.
+    unrepeatable: u32,
+    spent_on_restarts: Duration,
     /// It has answered a second try, so every request now gets the longer deadline at once.
     is_slow: bool,
     /// Since [`Self::note_on_late_replies`].
@@ -89,7 +102,10 @@ impl Session {
             start_up: started.elapsed(),
             last_id: 1,
             hangs: 0,
+            lost: 0,
             lost_in_a_row: 0,
+            unrepeatable: 0,
+            spent_on_restarts: Duration::ZERO,
             is_slow: false,
             late_replies: 0,
         })
@@ -121,7 +137,8 @@ impl Session {
 
     fn exchange(&mut self, line: impl Fn(u64) -> Vec<u8>, meanwhile: &mut dyn FnMut()) -> Answer {
         let (started, timeout) = (Instant::now(), self.source.settings.timeout());
-        let mut answer = self.attempt(&line, if self.is_slow { LONGER } else { 1 }, meanwhile);
+        let timeouts = if self.is_slow { LONGER } else { 1 };
+        let mut answer = self.attempt(&line, timeouts, meanwhile);
         if matches!(answer, Answer::Lost { what: HUNG, .. })
             && !self.is_slow
             && self.hangs < HANGS_WITH_SECOND_TRY
@@ -129,23 +146,51 @@ impl Session {
             answer = self.attempt(&line, LONGER, &mut || ());
             self.is_slow = matches!(answer, Answer::Reply(_));
         }
-        match answer {
+        match &answer {
             Answer::Reply(_) => {
                 self.lost_in_a_row = 0;
                 self.late_replies += u64::from(self.is_slow && started.elapsed() > timeout);
             }
-            Answer::Lost { what, .. } => {
-                self.hangs += u32::from(what == HUNG);
+            Answer::Lost { what, detail } => {
+                self.hangs += u32::from(*what == HUNG);
+                self.lost += 1;
                 self.lost_in_a_row += 1;
-                let is_too_often =
-                    self.hangs >= MOST_HANGS || self.lost_in_a_row >= MOST_LOST_IN_A_ROW;
-                if is_too_often && self.link.is_ok() {
-                    self.link = Err(format!("the adapter {what} too often"));
+                if *what != HUNG && self.lost.is_multiple_of(RESENT_ONE_IN) {
+                    let again = self.attempt(&line, timeouts, &mut || ());
+                    self.unrepeatable += u32::from(matches!(again, Answer::Reply(_)));
+                }
+                if let Some(why) = self.reason_to_give_up(what).filter(|_| self.link.is_ok()) {
+                    self.link =
+                        Err(format!("the adapter {what} too often{why}\nThe last time: {detail}"));
                 }
             }
             Answer::Indeterminate(_) => {}
         }
         answer
+    }
+
+    /// The end of a sentence that says `what` the adapter did too often.
+    fn reason_to_give_up(&self, what: &str) -> Option<String> {
+        let restart_time = self.source.settings.startup_timeout() * STARTUP_TIMEOUTS_FOR_RESTARTS;
+        let why = if self.hangs >= MOST_HANGS || self.lost_in_a_row >= MOST_LOST_IN_A_ROW {
+            String::new()
+        } else if self.unrepeatable >= MOST_UNREPEATABLE {
+            ", on requests that it answers after a restart".into()
+        } else if self.spent_on_restarts > restart_time {
+            format!(
+                ": restarting it has taken {STARTUP_TIMEOUTS_FOR_RESTARTS} times --startup-timeout"
+            )
+        } else {
+            return None;
+        };
+        let prints_more = what == BROKE_PROTOCOL && self.transport == "stdio";
+        Some(
+            why + if prints_more {
+                "; stdout is for replies, and logs belong on stderr"
+            } else {
+                ""
+            },
+        )
     }
 
     /// Waits for `timeouts` times `--timeout`, and restarts an adapter that gives no proper reply.
@@ -165,17 +210,16 @@ impl Session {
         let (what, detail) = match link.exchange(&line(self.last_id), timeout, secrets, meanwhile) {
             Ok(line) => match Reply::parse(&line, self.last_id) {
                 Ok(reply) => return Answer::Reply(reply),
-                Err(problem) => (
-                    "broke the protocol",
-                    format!("a line that {problem}: {}", excerpt(&line, secrets)),
-                ),
+                Err(problem) => {
+                    (BROKE_PROTOCOL, format!("a line that {problem}: {}", excerpt(&line, secrets)))
+                }
             },
             Err(Silence::TimedOut) => {
                 let times = if timeouts > 1 { format!("{timeouts} times ") } else { String::new() };
                 (HUNG, format!("no reply within {timeout:?}, which is {times}--timeout"))
             }
-            Err(Silence::Ended(cause)) => ("died", format!("no reply: {cause}")),
-            Err(Silence::Unusable(cause)) => ("broke the protocol", format!("no reply: {cause}")),
+            Err(Silence::Ended(cause)) => (DIED, format!("no reply: {cause}")),
+            Err(Silence::Unusable(cause)) => (BROKE_PROTOCOL, format!("no reply: {cause}")),
         };
         let detail = link.explain(&detail);
         // Only a later answer shows that the silence was about this request, and not the network.
@@ -186,6 +230,7 @@ impl Session {
     }
 
     fn restart(&mut self, has_timed_out: bool) -> bool {
+        let started = Instant::now();
         // The old process goes first, as it may hold the port.
         self.link = Err(String::new());
         let settings = &self.source.settings;
@@ -200,6 +245,7 @@ impl Session {
             StartError::Down(cause) => format!("the adapter did not come back: {cause}"),
             StartError::Usage(error) => format!("the adapter did not come back: {error}"),
         });
+        self.spent_on_restarts += started.elapsed();
         self.link.is_ok()
     }
 }

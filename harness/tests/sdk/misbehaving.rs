@@ -56,6 +56,44 @@ fn an_adapter_that_never_replies_properly_fails_in_bounded_time() {
     }
 }
 
+/// Relays to the reference adapter, after running `habit` with the request's number as `$n`.
+fn run_with_habit(options: &[&str], habit: &str) -> Run {
+    let script = format!(
+        r#"echo >> starts; n=0; "$0" serve jcs | while read -r reply; do
+            n=$((n + 1)); {habit}; printf '%s\n' "$reply"
+        done"#
+    );
+    run(&[&["run", "jcs"], options, &["--", "sh", "-c", &script, WIREFAULT]].concat())
+}
+
+#[test]
+fn an_adapter_that_fails_whatever_the_request_is_given_up_and_the_cause_named() {
+    for (habit, cause) in [
+        ("[ $((n % 5)) = 0 ] && echo 'debug: hi'", "logs belong on stderr"),
+        ("[ $n = 5 ] && echo 'out of handles' >&2 && kill 0", "out of handles"),
+    ] {
+        let run = run_with_habit(&["--cases", "1000000"], habit);
+        let problem = run.assert_exit(1).report["problem"].as_str().unwrap();
+        assert!(
+            problem.contains("answers after a restart") && problem.contains(cause),
+            "{problem}"
+        );
+        let starts = std::fs::read_to_string(run.folder.path().join("starts")).unwrap();
+        assert!(starts.lines().count() < 60);
+    }
+}
+
+#[test]
+fn crashes_on_certain_requests_end_a_run_only_once_the_restarts_take_too_long() {
+    let on_refusals = r#"case $reply in *'"ok":false'*) kill 0;; esac"#;
+    let run = run_with_habit(&["--cases", "5"], on_refusals);
+    let starts = std::fs::read_to_string(run.folder.path().join("starts")).unwrap();
+    assert!(starts.lines().count() > 60 && run.assert_exit(1).report["problem"].is_null());
+    let slow_to_start = format!("[ $n = 1 ] && sleep 0.3; {on_refusals}");
+    run_with_habit(&["--startup-timeout", "1"], &slow_to_start)
+        .assert_says("5 times --startup-timeout");
+}
+
 #[test]
 fn an_adapter_that_never_says_hello_is_incomplete() {
     let launch = |script| run(&["run", "jcs", "--startup-timeout", "1", "--", "sh", "-c", script]);
