@@ -15,6 +15,8 @@ use wirefault_core::launch::{Environment, Log, without_bom};
 use wirefault_core::settings::{Implementation, Settings};
 use wirefault_core::support::{deadline, user_files};
 
+use crate::transport::socket::Meter;
+
 /// The version of the contract: the task file and the outcome line.
 pub(crate) const FORMAT: u32 = 1;
 const TASK_VARIABLE: &str = "WIREFAULT_TASK";
@@ -22,6 +24,8 @@ const TASK_VARIABLE: &str = "WIREFAULT_TASK";
 const LONGEST_OUTCOME_LINE: u64 = 64 << 10;
 const MOST_CONNECTIONS: usize = 256;
 const MOST_MESSAGES: usize = 4096;
+/// The memory that a client may cost in one scenario. A right one needs a few dozen KiB.
+const MOST_BYTES: usize = 8 << 20;
 
 /// What a client reports to have become of its task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +93,7 @@ struct Seen {
     trace: Trace,
     connections: usize,
     messages: usize,
+    bytes: usize,
     last_heard: Option<Instant>,
     requests: usize,
     first_request: Option<Instant>,
@@ -109,6 +114,19 @@ impl Traffic {
 
     pub fn connected(&self) {
         self.seen().connections += 1;
+    }
+
+    /// Counts memory that the client has cost, even with a message that it never finishes. False
+    /// once that is too much.
+    pub fn charge(&self, bytes: usize) -> bool {
+        let mut seen = self.seen();
+        seen.bytes += bytes;
+        seen.bytes <= MOST_BYTES
+    }
+
+    pub fn meter(&self) -> Meter {
+        let traffic = self.clone();
+        Arc::new(move |bytes| traffic.charge(bytes))
     }
 
     pub fn record(&self, direction: Direction, bytes: &[u8]) {
@@ -148,6 +166,7 @@ impl Traffic {
         seen.requests >= if self.is_unending { 12 } else { 32 }
             || seen.connections > MOST_CONNECTIONS
             || seen.messages > MOST_MESSAGES
+            || seen.bytes > MOST_BYTES
     }
 
     /// Once it has made a request, each message earns the client one more `timeout`, up to a few in all.

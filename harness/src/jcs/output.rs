@@ -13,7 +13,8 @@ use crate::library::{judge, vectors};
 
 /// A library may accept input that is not UTF-8, but RFC 8785 3.2.4 lets it write nothing else.
 pub(super) fn encoding(tester: &mut Tester, job: &Job) -> Tally {
-    tester.review_grouped(&job.cases(|| vectors::under("jcs/")), &is_utf8)
+    let cases = job.cases(|| vectors::under("jcs/"));
+    tester.with_users_outcomes(job, |tester| tester.review_grouped(&cases, &is_utf8))
 }
 
 fn is_utf8(case: &Case, answer: &Answer) -> Tally {

@@ -41,7 +41,7 @@ impl Tester {
     ) -> Tally {
         let saved: Vec<Case> = job.cases(Vec::new);
         let mut whole = match review {
-            Some(grade) => self.review(&saved, grade),
+            Some(grade) => self.with_users_outcomes(job, |tester| tester.review(&saved, grade)),
             None => self.run_all(&saved),
         };
         let mut last = None;

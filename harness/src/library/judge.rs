@@ -1,7 +1,7 @@
 //! Compares an adapter's answer with a case's expectation.
 
 use serde_json::json;
-use wirefault_core::check::trace::readable;
+use wirefault_core::check::trace::{abridged, readable};
 use wirefault_core::json::{Json, payload};
 use wirefault_core::{Finding, Tally};
 
@@ -87,10 +87,12 @@ fn success_of(case: &Case, reply: &Json) -> Success {
 
 /// A record is compared as a value, so its spelling is left out.
 fn result_to_pin(case: &Case, reply: &Json) -> String {
-    match success_of(case, reply).record.and_then(|record| Json::parse(&record).ok()) {
+    let result = match success_of(case, reply).record.and_then(|record| Json::parse(&record).ok()) {
         Some(record) => String::from_utf8_lossy(&record.to_lenient_jcs()).into_owned(),
         None => reply.member(result_member(case)).map(plain_text).unwrap_or_default(),
-    }
+    };
+    // Stored baselines pin a digest of the whole of any result that the request could explain.
+    if result.len() > 8 * case.request.line(0).len() { abridged(result) } else { result }
 }
 
 pub(crate) fn finding(case: &Case, answer: &Answer, summary: &str, observed: &str) -> Finding {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
 use wirefault_core::Secrets;
 use wirefault_core::check::trace::readable;
+use wirefault_core::json::Json;
 use wirefault_core::launch::stdio::{LONGEST_LINE, Lines};
 use wirefault_core::launch::{Environment, process, read_ready_line, without_bom};
 use wirefault_core::runner::StartError;
@@ -102,8 +102,8 @@ impl Source {
                     ),
                 ),
             })?;
-            let message: Value = serde_json::from_slice(without_bom(&line)).unwrap_or_default();
-            if message.get("ok").is_some() || message.get("ops").is_some() {
+            let is_reply = |line: Json| line.member("ok").or(line.member("ops")).is_some();
+            if Json::parse(without_bom(&line)).is_ok_and(is_reply) {
                 let description = describe(&line, &self.settings.secrets)
                     .map_err(|problem| down(&lines, &problem))?;
                 return Ok((Link::Stdio(lines), description));

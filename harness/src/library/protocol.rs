@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wirefault_core::check::trace::abridged;
 use wirefault_core::json::{Json, payload};
 use wirefault_core::launch::without_bom;
 
@@ -104,22 +105,33 @@ impl Reply {
         }
         // Serializers that write every member give `null` for the unused ones.
         let given = |pointer| reply.get(pointer).filter(|value| **value != Json::Null);
-        let text = |pointer| given(pointer).map(plain_text);
+        let text = |pointer| given(pointer).map(plain_text).map(abridged);
         match (reply.member("ok"), text("/crash"), text("/unsupported"), given("/error")) {
             (Some(Json::Bool(true)), None, None, None) => Ok(Self::Accepted(reply)),
             (Some(Json::Bool(true)), ..) => Err("has `ok` true beside a failure".into()),
             (Some(Json::Bool(false)), Some(crash), ..) => Ok(Self::Crashed(crash)),
             (Some(Json::Bool(false)), _, Some(why), _) => Ok(Self::Unsupported(why)),
-            (Some(Json::Bool(false)), _, _, Some(error)) => Ok(Self::Rejected {
-                error: error.clone(),
+            (Some(Json::Bool(false)), _, _, Some(_)) => Ok(Self::Rejected {
                 stage: text("/audit/stage"),
                 reason: text("/audit/reason").filter(|reason| !reason.is_empty()),
                 calls: given("/calls").cloned(),
+                error: reply.into_member("error").expect("it is given"),
             }),
             (Some(Json::Bool(false)), ..) => {
                 Err("has none of `error`, `crash` and `unsupported`".into())
             }
             _ => Err("has no boolean `ok`".into()),
+        }
+    }
+
+    /// About how many bytes its JSON takes. Its other texts are abridged.
+    pub fn footprint(&self) -> usize {
+        match self {
+            Self::Accepted(reply) => reply.footprint(),
+            Self::Rejected { error, calls, .. } => {
+                error.footprint() + calls.as_ref().map_or(0, Json::footprint)
+            }
+            Self::Crashed(_) | Self::Unsupported(_) => 0,
         }
     }
 

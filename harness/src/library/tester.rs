@@ -1,15 +1,18 @@
-//! Sends cases and judges the replies, under the rule that a rejection counts only beside a valid
+//! Sends cases and judges the replies, under the rule that a rejection counts only beside a
 //! valid case that was accepted.
 
 use std::collections::HashMap;
 
-use wirefault_core::{Finding, Tally};
+use wirefault_core::{Finding, Job, Tally};
 
 use super::api::Operation;
 use super::case::Case;
-use super::judge;
 use super::protocol::Reply;
 use super::session::{Answer, Session};
+use super::{judge, vectors};
+
+/// Past this, a reply is not kept, and a later check that needs it asks again.
+const MOST_KEPT_BYTES: usize = 8 << 20;
 
 /// Grades one side of an answer, such as its protected stage.
 pub(crate) type Grade<'a> = &'a (dyn Fn(&Case, &Answer) -> Tally + Sync);
@@ -22,6 +25,7 @@ pub(crate) struct Tester {
     doubts: Vec<(Operation, Option<String>)>,
     /// The answers to fixed cases, so that checks of their other sides need not ask again.
     graded: HashMap<Vec<u8>, Answer>,
+    kept_bytes: usize,
     /// Crashes and hangs on a valid case, which belongs to no check. The running one must report them.
     pub mishaps: Tally,
 }
@@ -33,6 +37,7 @@ impl Tester {
             valid_case,
             doubts: Vec::new(),
             graded: HashMap::new(),
+            kept_bytes: 0,
             mishaps: Tally::default(),
         }
     }
@@ -74,11 +79,35 @@ impl Tester {
     pub fn run_all(&mut self, cases: &[Case]) -> Tally {
         let run = |case: &Case| {
             let (tally, answer) = self.run(case);
-            self.graded.insert(case.request.line(0), answer);
+            self.keep(case, answer);
             tally
         };
         let mut tally: Tally = cases.iter().map(run).collect();
         tally.findings.extend(cases.last().and_then(|last| self.death_after(last)));
+        tally
+    }
+
+    fn keep(&mut self, case: &Case, answer: Answer) {
+        let size = if let Answer::Reply(reply) = &answer { reply.footprint() } else { 0 };
+        if self.kept_bytes + size <= MOST_KEPT_BYTES {
+            self.kept_bytes += size;
+            self.graded.insert(case.request.line(0), answer);
+        }
+    }
+
+    /// Runs a `check` that grades another side of its answers than the outcome. No other check runs
+    /// a user's own cases, so their outcome is graded here. That of a built-in case is not, even
+    /// in a saved failure.
+    pub fn with_users_outcomes(
+        &mut self,
+        job: &Job,
+        check: impl FnOnce(&mut Self) -> Tally,
+    ) -> Tally {
+        let mut users_own = job.cases(Vec::new);
+        users_own.retain(|case| !vectors::is_built_in(case));
+        let outcomes = self.run_all(&users_own);
+        let mut tally = check(self);
+        tally.merge_problems(outcomes);
         tally
     }
 

@@ -19,6 +19,12 @@ pub(crate) fn of(check: &str) -> Vec<Case> {
     CASES.of(check)
 }
 
+/// Whether an embedded case has the same request and the same right reply.
+pub(super) fn is_built_in(case: &Case) -> bool {
+    static ALL: LazyLock<Vec<Case>> = LazyLock::new(|| under(""));
+    ALL.iter().any(|own| own.request == case.request && own.expect == case.expect)
+}
+
 /// Refuses a user's file if a case makes no sense, or if `fits` says why its check could not grade it.
 pub(crate) fn check_file(
     text: &str,

@@ -12,6 +12,10 @@ use tungstenite::handshake::server::{Request, Response};
 use tungstenite::protocol::{CloseFrame, WebSocketConfig};
 use tungstenite::{Error as WsError, Message, WebSocket};
 
+use super::socket::{Meter, Metered};
+
+/// About what its thread and buffers take, before it has sent anything.
+const CONNECTION_BYTES: usize = 16 << 10;
 const LARGEST_MESSAGE: usize = 4 << 20;
 const IDLE_EVERY: Duration = Duration::from_millis(25);
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -55,6 +59,7 @@ impl Listener {
     /// Port 0 picks a free one. `serve` gets each connection on a new thread, and a flag that is set at the end.
     fn tcp(
         port: u16,
+        meter: Option<Meter>,
         serve: impl Fn(TcpStream, &AtomicBool) + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
@@ -63,6 +68,9 @@ impl Listener {
         thread::spawn(move || {
             for tcp in socket.incoming().take_while(|_| !stopped.load(Ordering::Relaxed)).flatten()
             {
+                if meter.as_ref().is_some_and(|meter| !meter(CONNECTION_BYTES)) {
+                    continue;
+                }
                 let (stopped, serve) = (Arc::clone(&stopped), Arc::clone(&serve));
                 let _ = tcp
                     .set_nodelay(true)
@@ -74,16 +82,19 @@ impl Listener {
         Ok(listener)
     }
 
+    /// `meter` counts each connection, and all that is read from it.
     pub fn websocket<P: Peer>(
         port: u16,
         tls: Option<Arc<ServerConfig>>,
+        meter: Option<Meter>,
         new_peer: impl Fn() -> P + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        Self::tcp(port, move |tcp, stopped| {
+        Self::tcp(port, meter.clone(), move |tcp, stopped| {
+            let stream = Metered { stream: &tcp, meter: meter.clone() };
             match tls.clone().map(ServerConnection::new) {
-                None => converse(&tcp, &tcp, &new_peer, stopped),
+                None => converse(stream, &tcp, &new_peer, stopped),
                 Some(session) => session.ok().and_then(|session| {
-                    converse(StreamOwned::new(session, &tcp), &tcp, &new_peer, stopped)
+                    converse(StreamOwned::new(session, stream), &tcp, &new_peer, stopped)
                 }),
             };
             // Closing with unread input would send a reset, which can overtake our last frames.

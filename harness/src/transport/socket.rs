@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wirefault_core::support::deadline::next_slice;
@@ -20,6 +21,33 @@ impl Socket for TcpStream {
 impl Socket for std::os::unix::net::UnixStream {
     fn block_at_most(&self, duration: Duration) -> io::Result<()> {
         self.set_read_timeout(Some(duration)).and(self.set_write_timeout(Some(duration)))
+    }
+}
+
+/// Is told how many more bytes of memory a peer has cost, and says whether it may go on.
+pub(crate) type Meter = Arc<dyn Fn(usize) -> bool + Send + Sync>;
+
+/// A stream whose reads fail once its meter says so.
+pub(crate) struct Metered<S> {
+    pub stream: S,
+    pub meter: Option<Meter>,
+}
+
+impl<S: Read> Read for Metered<S> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        let may_go_on = self.meter.as_ref().is_none_or(|meter| meter(count));
+        if may_go_on { Ok(count) } else { Err(ErrorKind::QuotaExceeded.into()) }
+    }
+}
+
+impl<S: Write> Write for Metered<S> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.stream.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stream.flush()
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use wirefault_core::support::deadline;
 
-use super::socket::Timed;
+use super::socket::{Meter, Metered, Timed};
 
 /// Why a read stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub(crate) enum End {
 pub(crate) struct Connection {
     stream: Timed<UnixStream>,
     unread: Vec<u8>,
+    /// Counts what is read.
+    pub meter: Option<Meter>,
 }
 
 impl Connection {
@@ -62,7 +64,8 @@ impl Connection {
                 return (std::mem::replace(&mut self.unread, rest), End::LineFeed);
             }
             searched = length;
-            match self.stream.read(&mut chunk) {
+            let mut stream = Metered { stream: &mut self.stream, meter: self.meter.clone() };
+            match stream.read(&mut chunk) {
                 Err(error) if error.kind() == ErrorKind::TimedOut => {
                     return (self.unread.clone(), End::TimedOut);
                 }
@@ -75,7 +78,7 @@ impl Connection {
 
 impl From<UnixStream> for Connection {
     fn from(stream: UnixStream) -> Self {
-        Self { stream: Timed::new(stream, Instant::now()), unread: Vec::new() }
+        Self { stream: Timed::new(stream, Instant::now()), unread: Vec::new(), meter: None }
     }
 }
 

@@ -14,3 +14,4 @@ mod rare_defects;
 mod reference_server;
 mod running_server;
 mod users_files;
+mod users_vectors;

@@ -7,6 +7,7 @@
 //! clock or the request.
 
 mod features;
+mod sketch;
 mod times;
 mod view;
 
@@ -299,6 +300,23 @@ mod tests {
             format!(r#"{{"m":"trace {n}: {}"}}"#, if cause == 7 { "revoked" } else { "refused" })
         });
         assert_eq!(found, ["error.m"]);
+    }
+
+    #[test]
+    fn a_large_reply_is_kept_small_and_a_word_in_its_middle_still_counts() {
+        let (text, rows) = ("lorem ipsum ".repeat(1000), "[0],".repeat(300));
+        let in_text = |word: &str, n| format!(r#"{{"m":"{text} {word} {n:04} {text}"}}"#);
+        let in_rows = |word: &str, n| format!(r#"{{"m":[{rows}["{word} {n:04}"],{rows}0]}}"#);
+        for reply in [&in_text as &dyn Fn(&str, u64) -> String, &in_rows] {
+            let view = |word, n| View::of(&Exchange::error("", reply(word, n)));
+            let found = |words: [&'static str; 2]| {
+                let mut sent = 0..;
+                compare(2, 0, |cause| Some(view(words[cause], sent.next()?))).len()
+            };
+            assert_eq!((found(["refused"; 2]), found(["refused", "revoked"])), (0, 1));
+            let kept = view("", 0).fields.into_iter().map(|(name, text)| name.len() + text.len());
+            assert!(kept.sum::<usize>() < 12 << 10);
+        }
     }
 
     #[test]

@@ -132,7 +132,10 @@ pub fn in_protected_record(record: &[u8], secrets: &Secrets) -> Vec<&'static str
 fn decoded(bytes: &[u8]) -> String {
     fn write(value: &Json, text: &mut String) {
         match value {
-            Json::String(string) => *text += &String::from_utf16_lossy(&string.units()),
+            Json::String(string) => match string.as_str() {
+                Some(unicode) => *text += unicode,
+                None => *text += &String::from_utf16_lossy(&string.units()),
+            },
             Json::Array(items) => items.iter().for_each(|item| write(item, text)),
             Json::Object(members) => {
                 for (name, member) in members {
@@ -146,7 +149,7 @@ fn decoded(bytes: &[u8]) -> String {
         // No pattern reads on past a tab, into the next string.
         *text += "\t\n";
     }
-    let mut text = String::new();
+    let mut text = String::with_capacity(bytes.len());
     match Json::parse(bytes) {
         Ok(value) => write(&value, &mut text),
         Err(_) => text += &String::from_utf8_lossy(bytes),

@@ -78,7 +78,8 @@ fn masked(text: &str, places: &mut [Place]) -> String {
         copied = copied.max(place.end).min(text.len());
     }
     shown.extend_from_slice(&text[copied..]);
-    String::from_utf8_lossy(&shown).into_owned()
+    String::from_utf8(shown)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }
 
 #[cfg(test)]

@@ -20,6 +20,8 @@ const SHORTEST_PART: usize = 16;
 const SHORTEST_WORD: usize = 4;
 /// How many short-lived secrets, such as session tokens, are remembered.
 const REMEMBERED: usize = 1024;
+/// Fewer are, if all their spellings take more than this.
+const REMEMBERED_BYTES: usize = 32 << 20;
 
 /// Text that prints redacted.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +88,7 @@ struct Index {
     occupancy: Vec<u32>,
     by_anchor: HashMap<u64, Vec<Arc<Spelling>>>,
     short_lived: VecDeque<Vec<Arc<Spelling>>>,
+    short_lived_bytes: usize,
     lasting: HashSet<Vec<u8>>,
     /// Secrets too short to search a reply for. They are redacted where they stand as a word.
     words: Vec<(SecretKind, String)>,
@@ -99,6 +102,7 @@ impl Default for Index {
             words: Vec::new(),
             by_anchor: HashMap::new(),
             short_lived: VecDeque::new(),
+            short_lived_bytes: 0,
         }
     }
 }
@@ -161,9 +165,11 @@ impl Secrets {
     pub fn add_short_lived(&self, kind: SecretKind, secret: &[u8]) {
         let mut index = self.index_mut();
         let spellings = index.insert(kind, secret);
+        index.short_lived_bytes += spellings.iter().map(|one| one.bytes.len()).sum::<usize>();
         index.short_lived.push_back(spellings);
-        if index.short_lived.len() > REMEMBERED {
+        while index.short_lived.len() > REMEMBERED || index.short_lived_bytes > REMEMBERED_BYTES {
             for old in index.short_lived.pop_front().unwrap_or_default() {
+                index.short_lived_bytes -= old.bytes.len();
                 index.occupancy[bucket(old.anchor())] -= 1;
                 let mut others = index.by_anchor.remove(&old.anchor()).unwrap_or_default();
                 others.retain(|other| !Arc::ptr_eq(other, &old));

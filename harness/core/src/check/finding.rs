@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Verdict;
+use super::trace::abridged;
 
 /// One broken rule, with its evidence.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -120,8 +121,8 @@ impl Finding {
         Self {
             case: case.into(),
             verdict: Verdict::Fail,
-            summary: summary.into(),
-            observed: observed.into(),
+            summary: abridged(summary),
+            observed: abridged(observed),
             sent: None,
             received: None,
             wanted: None,
@@ -165,16 +166,17 @@ impl Finding {
         wanted: impl Into<String>,
     ) -> Self {
         Self {
-            sent: Some(sent.into()),
-            received: Some(received.into()),
-            wanted: Some(wanted.into()),
+            sent: Some(abridged(sent)),
+            received: Some(abridged(received)),
+            wanted: Some(abridged(wanted)),
             ..self
         }
     }
 
     #[doc(hidden)]
     pub fn traced(self, trace: Vec<TraceLine>) -> Self {
-        Self { trace, ..self }
+        let abridge = |line: TraceLine| TraceLine { text: abridged(line.text), ..line };
+        Self { trace: trace.into_iter().map(abridge).collect(), ..self }
     }
 
     /// Adds a case to the file that `replay` runs. It must parse as a case of the same check.

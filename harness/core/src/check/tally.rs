@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
+use super::trace::abridged;
 
 /// What a check saw. With no finding and nothing unproven, it passes only if it counts at least one case.
 #[derive(Debug, Default, Clone)]
@@ -113,16 +114,27 @@ impl Tally {
         None
     }
 
+    /// Adds what went wrong in `other`, unless it is here already. Its cases do not count, as they
+    /// showed nothing of this check's own rule.
+    #[doc(hidden)]
+    pub fn merge_problems(&mut self, mut other: Self) {
+        let is_known = |new: &Finding| {
+            self.findings.iter().any(|known| known.case == new.case && known.has_same_answer(new))
+        };
+        other.findings.retain(|finding| !is_known(finding));
+        self.merge(Self { findings: other.findings, unproven: other.unproven, ..Self::default() });
+    }
+
     /// Adds what `other` saw. `collect` does the same for any number of tallies.
     pub fn merge(&mut self, other: Self) {
         self.cases += other.cases;
         self.findings.extend(other.findings);
-        self.unproven.extend(other.unproven);
+        self.unproven.extend(other.unproven.into_iter().map(abridged));
         self.ruled_out = self.ruled_out.take().or(other.ruled_out);
         self.not_offered = self.not_offered.take().or(other.not_offered);
         self.generated = self.generated.into_iter().chain(other.generated).reduce(|a, b| a + b);
-        self.codes.extend(other.codes);
-        self.notes.extend(other.notes);
+        self.codes.extend(other.codes.into_iter().map(abridged));
+        self.notes.extend(other.notes.into_iter().map(abridged));
         self.samples.extend(other.samples);
         for (bucket, count) in other.spread {
             *self.spread.entry(bucket).or_default() += count;

@@ -3,11 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use sha2::{Digest, Sha256};
+
 use super::{Direction, TraceLine};
 
 const KEPT_LINES: usize = 24;
 /// Far more than a report shows, so that a secret that this cuts in two is never in view.
 const KEPT_BYTES: usize = 32 * 1024;
+/// The same for a text of which a check may hold thousands until it ends.
+pub(crate) const KEPT_CHARACTERS: usize = 8 * 1024;
 
 pub struct Trace {
     started: Instant,
@@ -36,6 +40,17 @@ impl Trace {
     pub fn lines(&self) -> Vec<TraceLine> {
         self.lines.iter().cloned().collect()
     }
+}
+
+/// The start of a long text, and a digest that keeps it apart from others with that start.
+pub fn abridged(text: impl Into<String>) -> String {
+    let text = text.into();
+    // Twice as many, so that an abridged text is left as it is.
+    if text.chars().count() <= 2 * KEPT_CHARACTERS {
+        return text;
+    }
+    let start: String = text.chars().take(KEPT_CHARACTERS).collect();
+    format!("{start}… {}", hex::encode(&Sha256::digest(&text)[..8]))
 }
 
 /// Text as it is, with each byte that is not UTF-8 written `\xNN`.

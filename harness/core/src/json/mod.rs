@@ -4,6 +4,7 @@
 //! the documents that a conformance harness has to build and classify. `fuzz/` includes this
 //! folder by path, so it uses nothing else of the crate.
 
+mod abridge;
 mod canonical;
 #[cfg(test)]
 mod differential;
@@ -44,6 +45,12 @@ impl Json {
     pub fn member(&self, name: &str) -> Option<&Json> {
         let Json::Object(members) = self else { return None };
         members.iter().rfind(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+    }
+
+    /// [`member`](Self::member), without a copy.
+    pub fn into_member(self, name: &str) -> Option<Json> {
+        let Json::Object(members) = self else { return None };
+        members.into_iter().rfind(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
     }
 
     /// The string, unless it holds a lone surrogate.

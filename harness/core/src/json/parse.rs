@@ -118,6 +118,10 @@ impl Parser<'_> {
             }
             items.push(item(self)?);
         }
+        // Spare capacity would triple the memory of a document that is all small lists.
+        if self.values > MAX_VALUES / 100 {
+            items.shrink_to_fit();
+        }
         Ok(items)
     }
 

@@ -1,7 +1,6 @@
 //! Reads the line with which a launched target says where it listens.
 
-use serde_json::Value;
-
+use crate::json::Json;
 use crate::settings::{Ready, Settings};
 use crate::support::user_files;
 
@@ -17,7 +16,7 @@ pub fn read_ready_line(
     schemes: &[&str],
     settings: &Settings,
 ) -> Option<Result<Ready, String>> {
-    let line: Value = serde_json::from_slice(without_bom(line)).ok()?;
+    let line = Json::parse(without_bom(line)).ok()?.to_value();
     let scheme = line["url"].as_str().and_then(|url| Some(url.split_once("://")?.0));
     let has_address = match schemes {
         [] => line["socket"].is_string(),

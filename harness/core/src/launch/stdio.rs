@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::ChildStdout;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::Instant;
@@ -16,7 +17,7 @@ pub const LONGEST_LINE: usize = 16 << 20;
 /// Dropping it stops the process.
 pub struct Lines {
     outgoing: Sender<Vec<u8>>,
-    incoming: Receiver<Vec<u8>>,
+    incoming: Receiver<Arc<Vec<u8>>>,
     pub process: Process,
 }
 
@@ -39,7 +40,7 @@ impl Lines {
 
     /// The next line that is not blank.
     pub fn receive(&self, deadline: Instant) -> Result<Vec<u8>, RecvTimeoutError> {
-        self.process.receive(&self.incoming, deadline)
+        self.process.receive(&self.incoming, deadline).map(|line| line.to_vec())
     }
 
     /// From now on, its stdout is only a log.
@@ -48,16 +49,21 @@ impl Lines {
     }
 }
 
-fn forward(stdout: ChildStdout, lines: &SyncSender<Vec<u8>>, mut log: Log) -> io::Result<()> {
+fn forward(stdout: ChildStdout, lines: &SyncSender<Arc<Vec<u8>>>, mut log: Log) -> io::Result<()> {
     let mut stdout = BufReader::new(stdout);
+    // Two buffers take turns, and the receiver copies each before it asks for the next. The allocator
+    // is slow to reuse what another thread frees, so giving long lines away would pile them up.
+    let mut buffers = [(); 2].map(|()| Arc::new(Vec::new()));
     loop {
-        let mut line = Vec::new();
-        if stdout.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        buffers.swap(0, 1);
+        let line = Arc::make_mut(&mut buffers[0]);
+        line.clear();
+        if stdout.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', line)? == 0 {
             return Ok(());
         }
         let is_cut = !line.ends_with(b"\n");
         if !line.trim_ascii().is_empty()
-            && let Err(unwanted) = lines.send(line)
+            && let Err(unwanted) = lines.send(Arc::clone(&buffers[0]))
         {
             log.write_all(&unwanted.0)?;
         }

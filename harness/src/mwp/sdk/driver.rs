@@ -72,7 +72,9 @@ impl Library {
         match TABLE.row(job.check).method {
             Method::Vectors => tester.run_all(&job.cases(|| vectors::of(&job.check.id))),
             Method::Cases(cases) => tester.run_all(&job.cases(cases)),
-            Method::Collapse(causes) => collapse::run(tester, job.cases(causes), job.seed),
+            Method::Collapse(causes) => tester.with_users_outcomes(job, |tester| {
+                collapse::run(tester, job.cases(causes), job.seed)
+            }),
             Method::Generator(generator) => {
                 let release = self.release.as_ref().filter(|_| job.check.profile == "release");
                 generator(Run { tester, job, release, review: None })
@@ -80,9 +82,12 @@ impl Library {
             Method::Release(cases) => tester.run_all(&job.cases(|| cases(release()))),
             Method::ReleaseWithCalls(cases) => with_calls(tester, &job.cases(|| cases(release()))),
             Method::Calls(grade) => {
-                tester.review_grouped(&job.cases(|| vectors::under("mwp-sdk/admission/")), grade)
+                let cases = job.cases(|| vectors::under("mwp-sdk/admission/"));
+                tester.with_users_outcomes(job, |tester| tester.review_grouped(&cases, grade))
             }
-            Method::Reasons => reasons::run(tester, job.cases(reasons::causes)),
+            Method::Reasons => tester.with_users_outcomes(job, |tester| {
+                reasons::run(tester, job.cases(reasons::causes))
+            }),
             Method::Derived(cases) => {
                 let release = release();
                 let mut doubts = Tally::default();
@@ -107,7 +112,7 @@ impl Library {
 fn review_rejections(tester: &mut Tester, job: &Job, grade: Grade) -> Tally {
     let mut cases = job.cases(|| vectors::under("mwp-sdk/"));
     cases.retain(|case| case.expect.stage().is_some() && tester.offers(case.request.operation()));
-    tester.review_grouped(&cases, grade)
+    tester.with_users_outcomes(job, |tester| tester.review_grouped(&cases, grade))
 }
 
 /// The official runner checks the calls too, so a result without them says that it lacks them.

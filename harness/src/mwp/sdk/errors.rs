@@ -58,6 +58,6 @@ pub(super) fn public_error(case: &Case, answer: &Answer, secrets: &Secrets) -> T
 
 /// What a server that is built on the library would show its caller.
 pub(super) fn exchange(request: &Request, error: &Json) -> Exchange {
-    let reply = Json::Object(vec![("error".into(), error.clone())]);
-    Exchange::error(request.document(), reply.to_bytes())
+    let reply = [br#"{"error":"#, &error.to_bytes()[..], b"}"].concat();
+    Exchange::error(request.document(), reply)
 }

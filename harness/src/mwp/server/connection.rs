@@ -415,7 +415,7 @@ impl Connection {
                     return Heard::Closed(close);
                 }
             };
-            let frame = Message::new(bytes, is_binary);
+            let frame = Message::received(bytes, is_binary);
             recorder.heard(&frame, self.requests.make_contiguous());
             let latest = self.requests.front().cloned().unwrap_or_default();
             let subject =

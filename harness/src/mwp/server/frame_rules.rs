@@ -64,7 +64,7 @@ pub(super) fn unrelated(error: &Value, subject: &Subject, request: &Request) -> 
 }
 
 pub(super) fn misshapen(frame: &Message, definition: &str, what: &str) -> Option<Finding> {
-    let problem = frame.conforming(definition).err()?.reason;
+    let problem = frame.violation(definition)?.reason;
     Some(Finding::named(&problem, format!("{what} does not conform to its schema: {problem}.")))
 }
 

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wirefault_core::analysis::Secret;
+use wirefault_core::check::trace::readable;
+use wirefault_core::json::Json;
 use wirefault_core::launch::without_bom;
 use wirefault_core::settings::{Ready, Settings};
 
@@ -135,14 +137,9 @@ impl Hook {
 
     pub fn call(&self, request: &str) -> Result<Value, String> {
         let (status, body) = self.post(request, Some(self.token.expose()))?;
-        let reply = serde_json::from_slice::<Value>(without_bom(&body))
-            .ok()
-            .filter(|reply| status == 200 && reply["ok"] == true);
+        let reply = parse_reply(&body).filter(|reply| status == 200 && reply["ok"] == true);
         reply.ok_or_else(|| {
-            format!(
-                "the control hook answered {request} with status {status}: {}",
-                String::from_utf8_lossy(&body)
-            )
+            format!("the control hook answered {request} with status {status}: {}", readable(&body))
         })
     }
 
@@ -168,4 +165,8 @@ impl Server {
             format!("it disturbs a server that we did not start; --allow {allowance} turns it on")
         })
     }
+}
+
+pub(super) fn parse_reply(body: &[u8]) -> Option<Value> {
+    Json::parse(without_bom(body)).ok().map(|reply| reply.to_value())
 }

@@ -1,10 +1,14 @@
 //! A request, and what a caller saw of it.
 
 use std::ops::Deref;
+use std::panic::resume_unwind;
 use std::rc::Rc;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
+use wirefault_core::check::trace::abridged;
 use wirefault_core::json::Json;
 
 use super::attribution::Subject;
@@ -16,6 +20,8 @@ use crate::transport::websocket::Close;
 const KEPT_FRAMES: usize = 16;
 /// No further frame is kept once those kept are this long together.
 const KEPT_BYTES: usize = 1 << 20;
+/// The most memory that the `value` of a received message takes.
+const LARGEST_VALUE: usize = 512 << 10;
 
 /// A WebSocket message in either direction. `value` is `null` if it is not JSON.
 #[derive(Debug, Clone, Default)]
@@ -24,12 +30,42 @@ pub(super) struct Message {
     pub is_binary: bool,
     pub json: Option<Json>,
     pub value: Value,
+    /// It was received, and is so large that `value` is abridged and `json` is not kept.
+    is_abridged: bool,
 }
 
 impl Message {
     pub fn new(bytes: Vec<u8>, is_binary: bool) -> Self {
-        let json = Json::parse(&bytes).ok();
-        Self { value: json.as_ref().map_or(Value::Null, Json::to_value), json, bytes, is_binary }
+        Self::whole(Json::parse(&bytes).ok(), bytes, is_binary)
+    }
+
+    pub fn received(bytes: Vec<u8>, is_binary: bool) -> Self {
+        match Json::parse(&bytes).ok() {
+            Some(json) if json.footprint() > LARGEST_VALUE => {
+                let value = json.to_value_within(LARGEST_VALUE);
+                Self { bytes, is_binary, json: None, value, is_abridged: true }
+            }
+            json => Self::whole(json, bytes, is_binary),
+        }
+    }
+
+    fn whole(json: Option<Json>, bytes: Vec<u8>, is_binary: bool) -> Self {
+        let value = json.as_ref().map_or(Value::Null, Json::to_value);
+        Self { bytes, is_binary, json, value, is_abridged: false }
+    }
+
+    /// Why the whole message is not [`conforming`](Self::conforming), if it is not.
+    pub fn violation(&self, definition: &str) -> Option<Rejection> {
+        /// One message can take a third of the memory that a run may use.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        if !self.is_abridged {
+            return self.conforming(definition).err();
+        }
+        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        // The allocator keeps what a thread has freed for that thread, unless it ends.
+        let whole = || Self::new(self.bytes.clone(), self.is_binary).conforming(definition).err();
+        thread::scope(|scope| scope.spawn(whole).join())
+            .unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Stages 1 and 2, for the schema of this `definition`.
@@ -110,7 +146,7 @@ impl Answer {
     pub fn name(&self) -> String {
         match self {
             Self::Accepted(_) => "accepted".into(),
-            Self::Error(_) => self.code().unwrap_or_default().into(),
+            Self::Error(_) => abridged(self.code().unwrap_or_default()),
             Self::Closed(Close { our_objection: Some(_), .. }) => {
                 "a broken WebSocket message".into()
             }

@@ -232,7 +232,7 @@ impl<'a> FrameRecorder<'a> {
                 self.sequences.push_front((group_id.clone(), sequence));
             }
         }
-        let changed = match self.events.add(event, frame.bytes.len()) {
+        let changed = match self.events.add(event) {
             Novelty::NewOrForeign => return,
             Novelty::Repeat => None,
             Novelty::Changed(first) => {

@@ -120,6 +120,7 @@ impl Server {
         // On macOS it inherits the listener's mode.
         let _ = stream.set_nonblocking(false);
         let mut connection = Connection::from(stream);
+        connection.meter = Some(self.traffic.meter());
         let (line, end) = connection.read_line(LONGEST_LINE, Instant::now() + READ_TIMEOUT);
         let arrived = Instant::now();
         if line.is_empty() && end != End::LineFeed {

@@ -15,6 +15,10 @@ use crate::transport::unix::End;
 /// Stands for a success wherever codes are listed.
 pub(super) const OK: &str = "ok";
 
+/// The most memory that a reply's `body` takes. A result may list thousands of intents or panes.
+const LARGEST_RESULT: usize = 8 << 20;
+const LARGEST_ERROR: usize = 2 << 20;
+
 /// A request as it went out.
 #[derive(Clone)]
 pub(super) struct Sent {
@@ -47,7 +51,9 @@ impl Sent {
 pub(super) struct Reply {
     pub sent: Sent,
     pub body: Value,
-    pub json: Json,
+    /// Without whitespace. Parsed, it could take a hundred times the memory.
+    bytes: Vec<u8>,
+    pub has_duplicate: bool,
     pub ends_in_line_feed: bool,
     pub took: Duration,
 }
@@ -70,7 +76,8 @@ impl Reply {
             }),
         };
         let usable = parsed.and_then(|json| {
-            let body = json.to_value();
+            let is_ok = json.member("ok") == Some(&Json::Bool(true));
+            let body = json.to_value_within(if is_ok { LARGEST_RESULT } else { LARGEST_ERROR });
             match body["ok"].as_bool() {
                 None => Err("its reply has no boolean `ok`".into()),
                 Some(false) if !body["error"]["code"].is_string() => {
@@ -81,7 +88,15 @@ impl Reply {
         });
         match usable {
             Ok((json, body)) => {
-                Ok(Self { sent, body, json, ends_in_line_feed: end == End::LineFeed, took })
+                let (bytes, has_duplicate) = (json.to_bytes(), json.find_duplicate().is_some());
+                Ok(Self {
+                    sent,
+                    body,
+                    bytes,
+                    has_duplicate,
+                    ends_in_line_feed: end == End::LineFeed,
+                    took,
+                })
             }
             Err(problem) => {
                 // The broken answer to a call may still be a private result.
@@ -148,9 +163,14 @@ impl Reply {
         finding
     }
 
+    /// For a reply that is kept only to be shown in a finding.
+    pub fn without_body(self) -> Self {
+        Self { body: Value::Null, ..self }
+    }
+
     /// Results hold a person's paths, titles and terminals, so no report gets one.
     pub fn shown(&self) -> String {
-        let mut json = self.json.clone();
+        let mut json = Json::parse(&self.bytes).expect("it was parsed before");
         if let Json::Object(members) = &mut json {
             let is_public = |name: Option<&str>| matches!(name, Some("v" | "id" | "ok" | "error"));
             for (_, value) in members.iter_mut().filter(|(name, _)| !is_public(name.as_str())) {
@@ -165,7 +185,7 @@ impl Reply {
         let Sent { text, request, .. } = &self.sent;
         let exchange = match self.is_ok() {
             true => Exchange::success(&**text, r#"{"ok":true}"#),
-            false => Exchange::error(&**text, self.json.to_bytes()),
+            false => Exchange::error(&**text, &*self.bytes),
         };
         exchange
             .with_field("final LF", self.ends_in_line_feed.to_string())

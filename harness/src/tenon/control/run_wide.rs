@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use serde_json::Value;
 use wirefault_core::analysis::{Exposure, SHORTEST_SECRET, SecretKind};
+use wirefault_core::check::trace::abridged;
 use wirefault_core::{Finding, RunWideFindings, Secrets, Tally};
 
 use super::case::Traffic;
@@ -52,7 +53,7 @@ impl RunWideChecks {
         if let Some(intent) = reply.sent.intent().filter(|_| codes::is_domain(code))
             && entries.domain_errors.len() < MOST_DOMAIN_ERRORS
         {
-            entries.domain_errors.entry((intent.into(), code.into())).or_insert_with(|| {
+            entries.domain_errors.entry((intent.into(), abridged(code))).or_insert_with(|| {
                 let observed = format!("{intent} does not declare {code}");
                 reply.wrong(observed, "one of that intent's `domainErrors`").saving(traffic)
             });
@@ -103,11 +104,7 @@ fn broken_rules(reply: &Reply, secrets: &Secrets) -> BrokenRules {
     let mut broken = BrokenRules::default();
     broken.of_reply(&reply.body);
     broken.fail_unless(reply.ends_in_line_feed, ids::ENVELOPE, "a reply does not end in LF");
-    broken.fail_unless(
-        reply.json.find_duplicate().is_none(),
-        ids::ENVELOPE,
-        "a reply has a duplicate member",
-    );
+    broken.fail_unless(!reply.has_duplicate, ids::ENVELOPE, "a reply has a duplicate member");
     if !reply.is_ok() {
         // A provider may resolve a path that it was given, and then name the result.
         let may_name_files = reply.sent.request["params"]["input"].to_string().contains('/');

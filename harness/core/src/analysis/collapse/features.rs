@@ -23,7 +23,9 @@ impl Seen {
             (times, features)
         };
         Self {
-            words: Features::of(views.iter().map(|view| times::mask_all(view.get(field)))),
+            words: Features::of(
+                views.iter().map(|view| times::mask_all(view.get(field)).into_owned()),
+            ),
             times: (0..each.iter().map(Vec::len).min().unwrap_or(0)).map(at).collect(),
         }
     }
@@ -38,6 +40,10 @@ impl Seen {
     }
 }
 
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 struct Features {
     always: BTreeSet<String>,
     ever: BTreeSet<String>,
@@ -46,11 +52,8 @@ struct Features {
 impl Features {
     fn of(texts: impl Iterator<Item = String>) -> Self {
         let features = |text: String| -> BTreeSet<String> {
-            let words = text
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .map(String::from);
-            words
+            words(&text)
+                .map(String::from)
                 .chain([
                     format!("={text}"),
                     format!("#{}", text.len()),

@@ -1,5 +1,6 @@
 //! Times in a reply, and whether the clock or the request accounts for them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -61,8 +62,12 @@ pub(super) fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as i64
 }
 
-pub(super) fn mask_all(text: &str) -> String {
-    TIME.replace_all(text, MASK).into_owned()
+pub(super) fn find_all(text: &str) -> impl Iterator<Item = &str> {
+    TIME.find_iter(text).map(|time| time.as_str())
+}
+
+pub(super) fn mask_all(text: &str) -> Cow<'_, str> {
+    TIME.replace_all(text, MASK)
 }
 
 /// Whether both may come from the clock or their requests: each is near one of those, or both lie

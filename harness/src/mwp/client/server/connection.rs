@@ -48,6 +48,9 @@ impl Peer for Connection {
             true => Err(Cause::OutOfPlace.because("the frame is binary")),
             false => stages::parse(bytes).map_err(Refusal::from),
         };
+        if !server.traffic.charge(parsed.as_ref().map_or(0, Json::footprint)) {
+            return vec![Outgoing::Drop];
+        }
         let request = parsed.as_ref().map_or(Value::Null, Json::to_value);
         let handled = parsed.and_then(|frame| self.dispatch(&mut state, &frame, &request, arrived));
         if let Err(refusal) = handled {
@@ -165,7 +168,10 @@ impl Connection {
     pub fn say(&mut self, frame: Value) {
         let text = frame.to_string();
         self.server.traffic.record(Direction::Sent, text.as_bytes());
-        self.outbox.push(Outgoing::Text(text));
+        // One SUBSCRIBE can ask for the same replay thousands of times.
+        if self.server.traffic.charge(text.len()) {
+            self.outbox.push(Outgoing::Text(text));
+        }
     }
 
     /// Ends the connection without a Close frame.

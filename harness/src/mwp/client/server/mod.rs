@@ -97,9 +97,10 @@ pub(super) fn run_client(
     // A real Group has a history, so not every Event is a receipt.
     server.coordinator_posts(&mut server.state().authority);
 
-    let shared = Arc::clone(&server);
-    let listener = Listener::websocket(0, None, move || Connection::new(Arc::clone(&shared)))
-        .map_err(|error| format!("the scripted server cannot listen: {error}"))?;
+    let (shared, meter) = (Arc::clone(&server), Some(server.traffic.meter()));
+    let listener =
+        Listener::websocket(0, None, meter, move || Connection::new(Arc::clone(&shared)))
+            .map_err(|error| format!("the scripted server cannot listen: {error}"))?;
     let key_id = agent.keys[0].id.clone();
     let (_, private_key) =
         private_world.private_keys().find(|(id, _)| **id == key_id).expect("generated");

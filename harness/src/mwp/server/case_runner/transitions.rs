@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use wirefault_core::Finding;
+use wirefault_core::check::trace::abridged;
 
 use crate::mwp::frames::{integer, primary_event_kind, text};
 use crate::mwp::server::case::{Case, Variables};
@@ -189,7 +190,7 @@ impl ExpectedTransitions {
             };
             let shown: Vec<_> = events.of(&action.id).iter().map(Value::to_string).collect();
             findings.push(Finding {
-                received: Some(shown.join(" ")),
+                received: Some(abridged(shown.join(" "))),
                 ..Finding::new(&case.name, summary, observed).saving(&**case)
             });
         }

@@ -13,7 +13,7 @@ use crate::mwp::oracle::Stage;
 use crate::mwp::server::case::{Case, Step};
 use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
-use crate::mwp::server::hook::Operation;
+use crate::mwp::server::hook::{Operation, parse_reply};
 use crate::mwp::server::live_context::oracle_stage;
 use crate::mwp::server::observation::Request;
 
@@ -100,13 +100,9 @@ fn with_records(
             if reply.is_none() {
                 server.health.waited_in_vain();
             }
-            let outcome = reply.unwrap_or(Ok(Value::Null)).and_then(|reply| {
-                let audited = Audited {
-                    case,
-                    request: seen.request,
-                    lookup,
-                    record: reply["record"].clone(),
-                };
+            let outcome = reply.unwrap_or(Ok(Value::Null)).and_then(|mut reply| {
+                let audited =
+                    Audited { case, request: seen.request, lookup, record: reply["record"].take() };
                 missing += usize::from(audited.record.is_null());
                 match audited.record {
                     Value::Null if missing_fails => Ok(vec![audited.finding(
@@ -188,8 +184,8 @@ pub(super) fn access(work: Work) -> Tally {
             ("with an empty token", Some(String::new())),
         ] {
             let (_, body) = server.hook()?.post(&request, token.as_deref())?;
-            if serde_json::from_slice::<Value>(&body)
-                .is_ok_and(|reply| reply["ok"] == true || !reply["record"].is_null())
+            if parse_reply(&body)
+                .is_some_and(|reply| reply["ok"] == true || !reply["record"].is_null())
             {
                 let finding =
                     Finding::new(how, format!("The hook answers a request {how}."), "readable");

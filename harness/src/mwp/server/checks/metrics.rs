@@ -1,6 +1,6 @@
 //! A server's Prometheus metrics: a refused caller must not be able to add series to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use wirefault_core::{Finding, Tally};
 
@@ -16,8 +16,11 @@ use crate::transport::http::Endpoint;
 /// A label may hold only the start of an ID or a hash. This much of one does not match by chance.
 const TELLING_LENGTH: usize = 12;
 
+/// More would take too much memory.
+const MOST_SERIES: usize = 100_000;
+
 /// Each metric's series, as their text up to the value.
-type Series = BTreeMap<String, BTreeSet<String>>;
+type Series = BTreeMap<String, Vec<String>>;
 
 /// Both checks send the same refusals.
 pub(super) fn series_cases() -> Vec<Case> {
@@ -33,7 +36,8 @@ fn scrape(server: &Server) -> Result<Series, String> {
     if !response.status.is_success() {
         return Err(failed(&format!("status {}", response.status)));
     }
-    let series = parse(&String::from_utf8_lossy(&response.body));
+    let series = parse(&String::from_utf8_lossy(&response.body))
+        .ok_or_else(|| failed(&format!("they hold more than {MOST_SERIES} series")))?;
     if series.is_empty() {
         return Err(failed(&"they hold no series in Prometheus text format"));
     }
@@ -41,13 +45,19 @@ fn scrape(server: &Server) -> Result<Series, String> {
 }
 
 /// Exemplars, which follow the value, may hold IDs: they add no series.
-fn parse(text: &str) -> Series {
+fn parse(text: &str) -> Option<Series> {
     const SAMPLE: &str = r#"(?m)^[ \t]*(([a-zA-Z_:][a-zA-Z0-9_:]*)[ \t]*(?:\{(?:[^"}\n]|"(?:[^"\\\n]|\\.)*")*\})?)[ \t]+(?:[-+0-9.]|NaN|Inf)"#;
     let mut series = Series::new();
-    for sample in regex::Regex::new(SAMPLE).expect("it compiles").captures_iter(text) {
-        series.entry(sample[2].into()).or_default().insert(sample[1].into());
+    let pattern = regex::Regex::new(SAMPLE).expect("it compiles");
+    let mut samples = pattern.captures_iter(text);
+    for sample in samples.by_ref().take(MOST_SERIES) {
+        series.entry(sample[2].into()).or_default().push(sample[1].into());
     }
-    series
+    for lines in series.values_mut() {
+        lines.sort();
+        lines.dedup();
+    }
+    samples.next().is_none().then_some(series)
 }
 
 /// Runs every case once. Returns the refused requests, each with the index of its case.
@@ -137,7 +147,7 @@ pub(super) fn series(work: Work) -> Tally {
         };
         for (metric, lines) in &rounds[2] {
             let counts: Vec<_> =
-                rounds.iter().map(|series| series.get(metric).map_or(0, BTreeSet::len)).collect();
+                rounds.iter().map(|series| series.get(metric).map_or(0, Vec::len)).collect();
             if counts.is_sorted_by(|a, b| a < b) {
                 let summary = format!(
                     "{metric} gains series each time that the same refusals are repeated: {counts:?}."
@@ -159,7 +169,7 @@ mod tests {
     fn a_series_is_its_name_and_labels_without_comments_values_or_exemplars() {
         let text =
             "# HELP a 1\r\na 1\r\nb{x=\"} \\\" 2\",y=\"\"} +Inf 17 # {id=\"z\"} 1\n<p>no 1</p>\n";
-        let lines: Vec<_> = parse(text).into_values().flatten().collect();
+        let lines: Vec<_> = parse(text).unwrap().into_values().flatten().collect();
         assert_eq!(lines, ["a", r#"b{x="} \" 2",y=""}"#]);
     }
 }

@@ -15,6 +15,7 @@ mod refusals;
 mod timing;
 mod tls;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use wirefault_core::check::{Row, Table};
@@ -48,6 +49,8 @@ pub(super) struct Entry {
     /// Further cases, which are too many combinations to write out.
     combined: fn() -> Vec<Case>,
     method: fn(Work) -> Tally,
+    /// The method may only provoke replies with its cases, and leave their `expect` to other checks.
+    may_ignore_expect: bool,
     /// For checks that run alone and need a Group of the spare Agent.
     lane: Option<usize>,
     needs_world: bool,
@@ -60,6 +63,7 @@ impl Entry {
             faults: |_| false,
             combined: Vec::new,
             method: each_case,
+            may_ignore_expect: false,
             lane: None,
             needs_world: true,
         }
@@ -74,7 +78,7 @@ impl Entry {
     }
 
     fn by(self, method: fn(Work) -> Tally) -> Self {
-        Self { method, ..self }
+        Self { method, may_ignore_expect: true, ..self }
     }
 
     fn generated_by(self, method: fn(Work) -> Tally) -> Self {
@@ -170,12 +174,27 @@ pub(super) fn run(server: &Server, job: &Job) -> Tally {
             .filter(|case| lacks_for(server, case).is_none())
             .collect()
     };
-    (entry.method)(Work {
-        server,
-        job,
-        lane: entry.lane.unwrap_or(job.lane),
-        cases: job.cases(usable),
-    })
+    let lane = entry.lane.unwrap_or(job.lane);
+    // First, so that a run-wide check sees these replies too.
+    let users = if entry.may_ignore_expect { users_own(job) } else { Vec::new() };
+    let graded = (!users.is_empty()).then(|| CaseRunner::run_all(server, lane, &users));
+    let mut tally = (entry.method)(Work { server, job, lane, cases: job.cases(usable) });
+    tally.merge_problems(graded.unwrap_or_default());
+    tally
+}
+
+/// The user's cases that no other check grades. A saved failure is often a copy of a built-in case,
+/// whose wrong answer must not fail a check that is about something else.
+fn users_own(job: &Job) -> Vec<Case> {
+    fn steps_of(case: &Case) -> String {
+        serde_json::json!(case.steps).to_string()
+    }
+    static BUILT_IN: LazyLock<HashSet<String>> = LazyLock::new(|| {
+        TABLE.rows().iter().flat_map(Entry::built_in_cases).map(|case| steps_of(&case)).collect()
+    });
+    let mut cases = job.cases(Vec::new);
+    cases.retain(|case| !BUILT_IN.contains(&steps_of(case)));
+    cases
 }
 
 fn each_case(work: Work) -> Tally {

@@ -21,7 +21,7 @@ pub(super) fn entries() -> Vec<Entry> {
     vec![
         shared("tls", Check::must("mwp/tls/version", &["MWP-EVT-008"],
             "The server speaks WebSocket over TLS 1.3.",
-            "Enable TLS 1.3 on the listener, or on the proxy in front of it.")).by(tls::version).before_authentication(),
+            "Enable TLS 1.3 on the listener, or on the proxy in front of it.")).with_cases(|| vec![tls::case_to_save()]).by(tls::version).before_authentication(),
         shared("work", Check::must("mwp/work/forbidden", &["MWP-ADM-014", "MWP-MSN-004", CLASSIFY],
             "A Worker who authorizes or offers work, or changes a Membership, gets AUTH_FORBIDDEN.",
             "Check the actor's role after verification, and refuse with AUTH_FORBIDDEN.")),

@@ -7,9 +7,15 @@ use crate::mwp::server::case::{Case, Hello, Step};
 use crate::mwp::server::expect::Expected;
 use crate::transport::websocket::Endpoint;
 
+/// The check sends no case, but a file to replay needs one.
+pub(super) fn case_to_save() -> Case {
+    let hello = Hello { expect: vec![Expected::Accepted], ..Hello::default() };
+    Case::with_steps("mwp/tls/version", vec![Step::Hello(hello)])
+}
+
 /// A server may offer older versions too; it only has to provide 1.3.
 pub(super) fn version(work: Work) -> Tally {
-    let Work { server, job, .. } = work;
+    let Work { server, .. } = work;
     let connect = |version| {
         let endpoint = Endpoint::new(&server.target.ready, &server.settings, &[version])
             .map_err(|error| error.to_string())?;
@@ -28,13 +34,10 @@ pub(super) fn version(work: Work) -> Tally {
                 "A client that offers only TLS 1.3 cannot connect, and one with TLS 1.2 can.",
                 "no TLS 1.3",
             );
-            // The check takes no cases, but a file to replay needs one.
-            let hello = Hello { expect: vec![Expected::Accepted], ..Hello::default() };
-            let any_case = Case::with_steps(&job.check.id, vec![Step::Hello(hello)]);
             tally.add(
                 finding
                     .with_evidence("a TLS 1.3 ClientHello", cause, "a TLS 1.3 connection")
-                    .saving(&any_case),
+                    .saving(&case_to_save()),
             );
         }
         Err(cause) => return Tally::unproven(cause),

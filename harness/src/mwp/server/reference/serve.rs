@@ -34,7 +34,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
     let is_secure = options.tls || core.has("tls-1.2-only") || core.has("client-certificate");
     let (tls, credentials) = is_secure.then(|| self_signed(&core)).unzip();
     let shared = Arc::clone(&core);
-    let listener = Listener::websocket(options.port.unwrap_or(0), tls, move || {
+    let listener = Listener::websocket(options.port.unwrap_or(0), tls, None, move || {
         Conversation::new(Arc::clone(&shared))
     })
     .map_err(cannot_listen)?;

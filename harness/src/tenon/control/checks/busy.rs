@@ -207,7 +207,7 @@ impl<'a> Crowd<'a> {
                 .caller
                 .write(Some(connection), &Probe::new("ping on a held connection", &wire::ping()))?;
             let reply = pending.reply()?;
-            answered.push((pending, reply));
+            answered.push((pending, reply.without_body()));
         }
         // Only now is a slot free in which a refused request could still be served.
         let deadline = self.caller.target.deadline();

@@ -7,6 +7,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use wirefault_core::Finding;
 use wirefault_core::check::trace::readable;
+use wirefault_core::json::Json;
 use wirefault_core::launch::Log;
 use wirefault_core::launch::process::Process;
 use wirefault_core::support::deadline;
@@ -62,7 +63,7 @@ fn invoke(
 
 impl Ended {
     fn printed(&self) -> Value {
-        serde_json::from_slice(&self.stdout).unwrap_or_default()
+        Json::parse(&self.stdout).map_or(Value::Null, |printed| printed.to_value())
     }
 
     fn as_valid_request(&self) -> Result<(), Stop> {
