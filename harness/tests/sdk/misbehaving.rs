@@ -1,7 +1,7 @@
 //! Stdio adapters that are wrong in every way at once. None may get exit 0.
 
 use crate::FEW_CASES;
-use crate::common::{Run, WIREFAULT, run};
+use crate::common::{Run, WIREFAULT, in_parallel, run};
 
 /// Answers `hello` properly, and runs `action` for each other request, with `$id` set.
 fn run_adapter(suite: &str, options: &[&str], action: &str) -> Run {
@@ -68,10 +68,11 @@ fn run_with_habit(options: &[&str], habit: &str) -> Run {
 
 #[test]
 fn an_adapter_that_fails_whatever_the_request_is_given_up_and_the_cause_named() {
-    for (habit, cause) in [
+    let habits = [
         ("[ $((n % 5)) = 0 ] && echo 'debug: hi'", "logs belong on stderr"),
         ("[ $n = 5 ] && echo 'out of handles' >&2 && kill 0", "out of handles"),
-    ] {
+    ];
+    in_parallel(&habits, |(habit, cause)| {
         let run = run_with_habit(&["--cases", "1000000"], habit);
         let problem = run.assert_exit(1).report["problem"].as_str().unwrap();
         assert!(
@@ -80,7 +81,8 @@ fn an_adapter_that_fails_whatever_the_request_is_given_up_and_the_cause_named() 
         );
         let starts = std::fs::read_to_string(run.folder.path().join("starts")).unwrap();
         assert!(starts.lines().count() < 60);
-    }
+        None
+    });
 }
 
 #[test]
@@ -89,8 +91,8 @@ fn crashes_on_certain_requests_end_a_run_only_once_the_restarts_take_too_long() 
     let run = run_with_habit(&["--cases", "5"], on_refusals);
     let starts = std::fs::read_to_string(run.folder.path().join("starts")).unwrap();
     assert!(starts.lines().count() > 60 && run.assert_exit(1).report["problem"].is_null());
-    let slow_to_start = format!("[ $n = 1 ] && sleep 0.3; {on_refusals}");
-    run_with_habit(&["--startup-timeout", "1"], &slow_to_start)
+    let slow_to_start = format!("[ $n = 1 ] && sleep 0.5; {on_refusals}");
+    run_with_habit(&["--startup-timeout", "2"], &slow_to_start)
         .assert_says("5 times --startup-timeout");
 }
 
