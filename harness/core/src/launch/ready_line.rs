@@ -1,7 +1,6 @@
 //! Reads the line with which a launched target says where it listens.
 
-use serde_json::Value;
-
+use crate::json::Json;
 use crate::settings::{Ready, Settings};
 use crate::support::user_files;
 
@@ -18,7 +17,7 @@ pub fn read_ready_line(
     settings: &Settings,
 ) -> Option<Result<Ready, String>> {
     let text = str::from_utf8(without_bom(line)).ok()?;
-    let line: Value = serde_json::from_str(text).ok()?;
+    let line = Json::parse(text.as_bytes()).ok()?.to_value();
     let scheme = line["url"].as_str().and_then(|url| Some(url.split_once("://")?.0));
     let has_address = match schemes {
         [] => line["socket"].is_string(),

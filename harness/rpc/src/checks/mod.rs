@@ -21,7 +21,9 @@ const FROM_THE_SDK: &str =
 /// A finding unless the reply has one of these `codes`. `what` was sent.
 fn unless_code(reply: &Reply, codes: &[i64], what: &str) -> Option<Finding> {
     let class = reply.class();
-    let is_right = reply.code().is_some_and(|code| codes.contains(&code));
+    // An error without a code is a finding of `responses/form`.
+let is_error = reply.response.as_ref().is_some_and(|response| response.is_error());
+let is_right = is_error && reply.code().is_none_or(|code| codes.contains(&code));
     (!is_right).then(|| {
         broken(
             format!("{class} for {what}"),

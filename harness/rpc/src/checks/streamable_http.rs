@@ -106,13 +106,7 @@ pub fn mirrored_headers(session: &mut Session) -> Result<(), String> {
     for (what, request) in requests {
         let reply = refusal(session, &request.invalid())?;
         let finding = unless_status_and_code(&reply, 400, &[HEADER_MISMATCH], what);
-        // Of two faults, either may be the one that is reported: the tool does not exist either.
-        let is_of_the_tool = what.ends_with("Name") && reply.code() == Some(INVALID_PARAMS);
-        session.record(
-            Rule::HttpHeaders,
-            &reply,
-            finding.map(|finding| if is_of_the_tool { finding.warning() } else { finding }),
-        );
+        session.record(Rule::HttpHeaders, &reply, finding);
     }
     Ok(())
 }
