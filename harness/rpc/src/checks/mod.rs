@@ -22,8 +22,8 @@ const FROM_THE_SDK: &str =
 fn unless_code(reply: &Reply, codes: &[i64], what: &str) -> Option<Finding> {
     let class = reply.class();
     // An error without a code is a finding of `responses/form`.
-let is_error = reply.response.as_ref().is_some_and(|response| response.is_error());
-let is_right = is_error && reply.code().is_none_or(|code| codes.contains(&code));
+    let is_error = reply.response.as_ref().is_some_and(|response| response.is_error());
+    let is_right = is_error && reply.code().is_none_or(|code| codes.contains(&code));
     (!is_right).then(|| {
         broken(
             format!("{class} for {what}"),

@@ -81,6 +81,12 @@ impl Samples {
     pub fn add(&mut self, cause: usize, exchange: &Exchange) {
         let mut view = View::of(exchange);
         let echoes: Vec<_> = self.echoes.iter().flatten().map(String::as_str).collect();
+        // A sketch no longer shows where an echo stood, so there each is masked wherever it stands.
+        if view.has_sketch {
+            view = View::of(
+                &echoes.iter().fold(exchange.clone(), |all, echo| all.may_echo("echo", echo)),
+            );
+        }
         for (name, text) in std::mem::take(&mut view.fields) {
             let name = masked(&name, echoes_in(&name, &echoes).iter());
             view.fields.entry(name).or_default().push_str(&text);
@@ -247,6 +253,7 @@ mod tests {
     fn an_echo_is_no_difference_only_where_each_cause_gets_its_own() {
         assert_eq!(certainty(13, |id, _| format!("no note {id}, line 2 of 2026")), None);
         assert_eq!(certainty(48, |id, round| format!("no note {id}, try {}", round % 4)), None);
+        assert_eq!(certainty(13, |id, _| format!("{}no note {id}", "a ".repeat(9000))), None);
         let crossed = |id: &str, _| if id == "2" { "rule 9999" } else { "rule 2" }.into();
         assert_eq!(certainty(13, crossed), Some(Certainty::Confirmed));
         let inside_a_word = |id: &str, _| format!("code 40{id}");

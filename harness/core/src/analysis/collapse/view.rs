@@ -27,6 +27,7 @@ const FIELD_OVERHEAD: usize = 128;
 pub(super) struct View {
     pub request_times: times::Known,
     pub fields: BTreeMap<String, String>,
+    pub has_sketch: bool,
 }
 
 impl View {
@@ -38,7 +39,8 @@ impl View {
         let mut request_times = times::Known::default();
         exchange.sent.iter().for_each(|bytes| request_times.add(&String::from_utf8_lossy(bytes)));
 
-        let mut fields = Fields { echoes, kept: BTreeMap::new(), used: 0, further: None };
+        let mut fields =
+            Fields { echoes, kept: BTreeMap::new(), used: 0, further: None, has_long_text: false };
         for (bytes, number) in exchange.received.iter().zip(1..) {
             match Json::parse(bytes) {
                 Ok(json) if number == 1 => fields.add_json("", &json),
@@ -51,14 +53,15 @@ impl View {
             let values: Vec<_> = of_name.map(|(_, value)| readable(value)).collect();
             fields.set(name, &values.join(", "));
         }
-        let Fields { mut kept, further, .. } = fields;
+        let Fields { mut kept, further, has_long_text, .. } = fields;
+        let has_sketch = has_long_text || further.is_some();
         kept.extend(further.map(|sketch| (FURTHER_MEMBERS.into(), sketch.to_text())));
-        Self { request_times, fields: kept }
+        Self { request_times, fields: kept, has_sketch }
     }
 
     pub fn with_only(&self, field: &str, text: String) -> Self {
         let request_times = self.request_times.clone();
-        Self { echoes: Vec::new(), request_times, fields: [(field.into(), text)].into() }
+        Self { request_times, fields: [(field.into(), text)].into(), has_sketch: self.has_sketch }
     }
 
     pub fn shown(&self, field: &str) -> String {
@@ -76,6 +79,7 @@ struct Fields<'a> {
     kept: BTreeMap<String, String>,
     used: usize,
     further: Option<Sketch>,
+    has_long_text: bool,
 }
 
 impl Fields<'_> {
@@ -85,6 +89,7 @@ impl Fields<'_> {
         let timeless = times::mask_all(&text);
         self.used += FIELD_OVERHEAD + name.len() + timeless.len().min(LONGEST_TEXT);
         if timeless.len() > LONGEST_TEXT {
+            self.has_long_text = true;
             let mut sketch = Sketch::new();
             sketch.add("", &text);
             let start: String = timeless.chars().take(KEPT_CHARACTERS).collect();
