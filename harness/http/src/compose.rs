@@ -49,11 +49,25 @@ pub fn encode(text: &str) -> String {
 }
 
 impl Composer<'_> {
-    pub fn request(&self, route: &Route, change: &Change, nonce: &Nonce) -> Request {
+    pub fn request(
+        &self,
+        route: &Route,
+        change: &Change,
+        varied: &[Place],
+        nonce: &Nonce,
+    ) -> Request {
         let mut values = route.working.clone();
         for place in &route.unique {
             let unique = values.get(place).map(|value| with_suffix(value, nonce.suffix));
             values.set(place, unique.unwrap_or_default());
+        }
+        for place in varied.iter().filter(|place| !route.unique.contains(place)) {
+            let near = values.get(place).map(|value| match value {
+                Value::Bool(truth) => (!truth).into(),
+                Value::Number(number) => (number.as_u64().unwrap_or(0) + 1).into(),
+                _ => with_suffix(value, nonce.suffix),
+            });
+            values.set(place, near.unwrap_or_default());
         }
         let values = values.changed(change);
         let wrong_method = change.fault.and_then(Fault::method);

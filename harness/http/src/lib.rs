@@ -12,7 +12,7 @@
 
 #![allow(missing_docs, reason = "the lint takes all that `shared` reaches for the public API")]
 
-// Each module uses only those above it in this list.
+// Each group of modules uses only the groups above it.
 mod wire;
 
 mod contract;

@@ -55,10 +55,14 @@ fn add_traits(value: &Value, traits: &mut BTreeSet<String>) {
             let special = text.chars().filter(|c| !c.is_ascii_alphanumeric());
             traits.extend(special.map(|c| match c {
                 _ if c.is_ascii() => format!("{c:?}"),
-                _ if c.len_utf8() == 4 => "a character beyond U+FFFF".into(),
+
                 _ => "a character beyond ASCII".into(),
             }));
             traits.insert("text".into());
+            traits.extend(
+                text.contains(|c: char| c.len_utf8() == 4)
+                    .then(|| "a character beyond U+FFFF".into()),
+            );
             traits.extend((text.len() > 64).then(|| "long".into()));
             traits.extend(text.is_empty().then(|| "empty".into()));
         }

@@ -54,8 +54,13 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn proves_nothing(suite: &str, script: &str) {
-    let (options, script) = (["--startup-timeout", "0.5"], format!("{LEAVE_A_CHILD}; {script}"));
-    let run = Running::start(TempDir::new().unwrap(), suite, &options, &script).finish();
+    let (options, script) =
+        (["--startup-timeout", "0.5", "--timeout", "1"], format!("{LEAVE_A_CHILD}; {script}"));
+    let folder = TempDir::new().unwrap();
+    if suite == "http" {
+        std::fs::write(folder.path().join("wirefault.toml"), "['GET /']").unwrap();
+    }
+    let run = Running::start(folder, suite, &options, &script).finish();
     assert!(run.assert_exit(3).report["problem"].is_string());
     assert_eq!(run.with_verdict("unproven").len(), run.checks().len());
 }

@@ -52,16 +52,25 @@ pub fn run_in(folder: TempDir, command: &mut Command) -> Run {
 pub fn run_reference(suite: &str, options: &[&str], serve_options: &[&str]) -> Run {
     let (folder, mut command) = (TempDir::new().unwrap(), wirefault());
     command.args(["run", suite]);
-    if suite == "http" {
-        assert!(
-            wirefault().args(["init", suite]).arg(folder.path()).output().unwrap().status.success()
-        );
-        command.args(["--out", "target/wirefault"]);
+    let mut listen = Vec::new();
+    if ["http", "jsonrpc", "mcp"].contains(&suite) {
+        let contract = write_contract(suite, folder.path());
+        command.args(["--config", "wirefault.toml", "--out", "target/wirefault"]);
+        if serve_options.iter().any(|word| *word == "--http" || word.starts_with("http-")) {
+            let text = std::fs::read_to_string(&contract).unwrap();
+            std::fs::write(contract, format!("port = {{ env = 'PORT' }}\n{text}")).unwrap();
+            listen.extend(["--port", "${PORT}"]);
+            listen.extend((!serve_options.contains(&"--http")).then_some("--http"));
+        }
     }
-    run_in(
-        folder,
-        command.args(options).args(["--", WIREFAULT, "serve", suite]).args(serve_options),
-    )
+    command.args(options).args(["--", WIREFAULT, "serve", suite]).args(listen);
+    run_in(folder, command.args(serve_options))
+}
+
+/// That of the suite's reference target.
+pub fn write_contract(suite: &str, folder: &Path) -> PathBuf {
+    assert!(wirefault().args(["init", suite]).arg(folder).output().unwrap().status.success());
+    folder.join("wirefault.toml")
 }
 
 impl Run {

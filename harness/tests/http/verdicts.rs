@@ -144,3 +144,42 @@ fn a_redirect_to_a_login_page_is_not_a_request_that_works() {
     let run = server.run("users.ada.headers.Cookie = 'id=an-expired-session'\n['GET /a']", &[]);
     run.assert_exit(3).assert_says("redirects to one place with and without its credentials");
 }
+
+#[test]
+fn a_refused_write_shows_even_where_the_working_request_has_stored_the_same_values() {
+    let stored = Mutex::new(String::from("{}"));
+    let server = Scripted::new(move |request| match request.line.as_str() {
+        "GET /all" => answer(200, "", &*stored.lock().unwrap()),
+        "PUT /a/2" if request.body.starts_with(r#"{"name":""#) => {
+            stored.lock().unwrap().clone_from(&request.body);
+            if request.headers.contains("bens-token") {
+                answer(200, "", "{}")
+            } else {
+                error(404, "no")
+            }
+        }
+        "PUT /a/1" => answer(200, "", "{}"),
+        _ => error(404, "no"),
+    });
+    let users = "state = ['/all']\nusers = { ada.bearer = 'adas-token-0123', ben.bearer = 'bens-token-0123' }\n";
+    let route = "['PUT /a/{id}']\npath.id = 1\njson.name = 'a'\nworks_for.ben = { id = 2 }\nfails.404 = { id = 2 }";
+    assert_eq!(
+        server
+            .run(&format!("{users}{route}"), &["--filter", "*/PUT/*", "--filter", "*/state"])
+            .with_verdict("fail"),
+        ["http/errors/state"]
+    );
+}
+
+#[test]
+fn a_masked_address_is_an_echo() {
+    let server = Scripted::new(|request| {
+        answer(
+            202,
+            "",
+            format!(r#"{{"to":"{}***@b.c"}}"#, request.body.get(10..11).unwrap_or_default()),
+        )
+    });
+    let route = "['POST /a']\njson.email = 'ada@b.c'\nalike.202 = [{ email = 'ben@b.c' }, { email = 'nobody@b.c' }]";
+    server.run(route, &["--filter", "*/alike/*"]).assert_exit(0);
+}

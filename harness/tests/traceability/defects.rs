@@ -58,6 +58,7 @@ fn every_defect_trips_its_checks_and_each_must_check_fails_on_one() {
             "mwp" => &["--timeout", "3"],
             "mwp-sdk" if name == "hangs-on-empty-input" => &["--timeout", "1"],
             "http" if name == "slow-real-accounts" => &["--allow", "timing"],
+            "jsonrpc" | "mcp" => &["--timeout", "3"],
             "tenon" => &["--timeout", "7"],
             _ => &[],
         };

@@ -9,7 +9,7 @@ use crate::common::repository;
 use crate::imports::Imports;
 
 /// Each crate's layers, from the lowest. A module may use only those of the layers before its own.
-const CRATES: [(&str, &[&str]); 3] = [
+const CRATES: [(&str, &[&str]); 4] = [
     (
         "harness/core/src",
         &[
@@ -39,8 +39,20 @@ const CRATES: [(&str, &[&str]); 3] = [
         ],
     ),
     (
+        "harness/rpc/src",
+        &[
+            "events message protocol",
+            "contract rules",
+            "target",
+            "session",
+            "checks",
+            "driver",
+            "reference",
+        ],
+    ),
+    (
         "harness/src",
-        &["common", "transport", "clients library", "http jcs mwp tenon", "catalog", "api cli"],
+        &["common", "transport", "clients library", "http jcs mwp rpc tenon", "catalog", "api cli"],
     ),
 ];
 
@@ -91,7 +103,8 @@ fn a_suite_in_its_own_crate_uses_only_the_cores_public_api() {
     let sources = |folder: &str| {
         crate::imports::texts(&repository().join(folder)).into_values().collect::<String>()
     };
-    let (core, suites) = (sources("harness/core/src"), sources("harness/http/src"));
+    let (core, suites) =
+        (sources("harness/core/src"), sources("harness/http/src") + &sources("harness/rpc/src"));
     let names = |pattern: &str| -> BTreeSet<String> {
         Regex::new(pattern).unwrap().captures_iter(&core).map(|found| found[1].to_owned()).collect()
     };
@@ -109,7 +122,7 @@ fn a_suite_in_its_own_crate_uses_only_the_cores_public_api() {
 fn only_a_suites_definition_uses_its_reference_target() {
     let is_reference = |module: &str| module.split("::").any(|name| name == "reference");
     let definitions =
-        "http catalog jcs mwp::server mwp::sdk mwp::client tenon::control tenon::client common";
+        "http rpc catalog jcs mwp::server mwp::sdk mwp::client tenon::control tenon::client common";
     for (module, used) in imports("harness/src").0 {
         let may = is_reference(&module)
             || ["", "api", "cli"].contains(&top(&module))

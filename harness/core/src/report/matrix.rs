@@ -48,7 +48,16 @@ impl<'a> Matrix<'a> {
         };
         let mut seen = BTreeSet::new();
         let checks = reports.iter().flat_map(|report| &report.checks);
-        let rows = checks.filter(|check| seen.insert(&check.id)).map(row).collect();
+        let mut rows: Vec<Row> = checks.filter(|check| seen.insert(&check.id)).map(row).collect();
+        // Each contract has checks of its own, which there is nothing to compare with.
+        if reports.iter().all(|report| report.contract_digest.is_some()) {
+            let is_troubled =
+                |check: &CheckReport| !matches!(check.verdict, Verdict::Pass | Verdict::Skipped);
+            rows.retain(|row| {
+                row.cells.iter().flatten().count() > 1
+                    || row.cells.iter().flatten().any(|check| is_troubled(check))
+            });
+        }
         Self { suite, reports, rows }
     }
 
@@ -110,5 +119,8 @@ impl Row<'_> {
 
 pub(super) fn name_of(report: &Report) -> String {
     let revision = report.revision.iter().map(|revision| format!(" ({})", shorten(revision, 12)));
-    report.implementation_name() + &revision.collect::<String>()
+    // One implementation may be tested over several.
+    let transport =
+        report.contract_digest.iter().map(|_| format!(", {}", shorten(&report.transport, 12)));
+    report.implementation_name() + &revision.chain(transport).collect::<String>()
 }

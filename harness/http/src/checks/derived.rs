@@ -9,7 +9,7 @@ use wirefault_core::{Finding, Tally};
 use super::credentials;
 use crate::compose::NO_SUCH_THING;
 use crate::contract::change::{Change, Fault, Part, Place, as_text};
-use crate::contract::{Contract, Route};
+use crate::contract::{Class, Contract, Declared, Route};
 use crate::rules::{self, Judged, Rule, broken};
 use crate::tester::{Probe, Reply, Tester};
 use crate::values::{MOST_PLACES, other_types};
@@ -30,9 +30,27 @@ pub fn spoil_request(tester: &mut Tester, route: &Route) -> Tally {
     tally
 }
 
-/// Each value missing, and of each other type.
+/// Each value missing, and of each other type. Then the declared changes once more, now that their
+/// other values are varied.
 pub fn spoil_values(tester: &mut Tester, route: &Route) -> Tally {
-    send_all(tester, route, of_values(route))
+    let is_varied = !tester.varied_places(route).is_empty();
+    let is_refused = |declared: &&Declared| {
+        let statuses = match &declared.class {
+            Class::Status(status) => vec![*status],
+            Class::Code(code) => tester.api.contract.envelope.statuses_of(code),
+        };
+        !statuses.is_empty()
+            && statuses.iter().all(|status| (400..500).contains(status) && *status != 429)
+            || tester.api.contract.envelope.codes.is_none()
+                && matches!(declared.class, Class::Code(_))
+    };
+    let declared = route
+        .declared()
+        .filter(|_| is_varied)
+        .filter(is_refused)
+        .flat_map(|declared| declared.changes.clone());
+    let changes = declared.chain(of_values(route)).collect();
+    send_all(tester, route, changes)
 }
 
 fn send_all(tester: &mut Tester, route: &Route, changes: Vec<Change>) -> Tally {
@@ -50,7 +68,8 @@ pub fn send(tester: &mut Tester, route: &Route, change: Change) -> Result<Reply,
         || change.fault.is_some_and(Fault::spoils_credentials);
     let is_basic = change.fault.is_some_and(Fault::spoils_credentials) && tester.has_basic_login();
     let waits = !may_lock || route.rate_limit.is_some() && !is_basic;
-    let probe = Probe { waits, ..Probe::new(route, change.clone(), kind_of(&change)) };
+    let varied = tester.varied_places(route);
+    let probe = Probe { waits, varied, ..Probe::new(route, change.clone(), kind_of(&change)) };
     let reply = if is_basic { tester.send(&probe) } else { tester.send_watched(&probe) }?;
     credentials::judge(tester, &probe, &reply);
     let is_repeatable = reply.answer.is_refusal() && !may_lock && !route.takes_a_password();

@@ -42,7 +42,11 @@ pub fn run(tester: &mut Tester, job: &Job, routes: &[&Route]) -> Tally {
 /// Its findings are those that no earlier request has shown.
 pub fn send(tester: &mut Tester, route: &Route, change: Change) -> Tally {
     let waits = !route.takes_a_password() || route.rate_limit.is_some();
-    let probe = Probe { waits, ..Probe::new(route, change, "a generated value") };
+    let probe = Probe {
+        waits,
+        varied: tester.varied_places(route),
+        ..Probe::new(route, change, "a generated value")
+    };
     tester.diverted = Some(Vec::new());
     let outcome =
         if route.only_reads() { tester.send(&probe) } else { tester.send_watched(&probe) };

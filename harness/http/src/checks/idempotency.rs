@@ -17,7 +17,7 @@ use super::derived;
 use crate::compose::Nonce;
 use crate::contract::change::{Change, Fault, Part, Place};
 use crate::contract::{Idempotency, Route};
-use crate::tester::{Probe, Reply, Tester};
+use crate::tester::{Changes, Probe, Reply, Tester};
 
 const RACERS: usize = 6;
 const RACES: usize = 5;
@@ -48,7 +48,15 @@ pub fn run(
         return Ok(Tally::ruled_out("the route is public, or the contract has no second user"));
     }
     let mut attempt = |pause| {
-        let mut keys = Keys { tester, route, rule, pause, is_certain: false, has_a_case: true };
+        let mut keys = Keys {
+            tester,
+            route,
+            rule,
+            pause,
+            is_certain: false,
+            has_a_case: true,
+            changes: Changes::new(),
+        };
         let found = match trial {
             Trial::Replay => keys.replay(),
             Trial::Race => keys.race(),
@@ -81,6 +89,8 @@ struct Keys<'a> {
     /// No late write can explain the finding.
     is_certain: bool,
     has_a_case: bool,
+    /// What the last request that was measured did to the state.
+    changes: Changes,
 }
 
 impl<'a> Keys<'a> {
@@ -135,7 +145,8 @@ impl<'a> Keys<'a> {
     ) -> Result<(Reply, bool), String> {
         let before = self.tester.read_state()?;
         let reply = self.send(probe)?;
-        let had_effect = match meter.effects_in(&self.tester.changes_since(&before)?) {
+        self.changes = self.tester.changes_since(&before)?;
+        let had_effect = match meter.effects_in(&self.changes) {
             Some(effects) => effects > 0,
             None if !reply.works() => false,
             None => meter.effects_among([&first.answer, &reply.answer])? > 1,
@@ -154,11 +165,15 @@ impl<'a> Keys<'a> {
         let row =
             |name: &str, cell: fn(&Reply) -> String| vec![name.into(), cell(first), cell(later)];
         let heading = ["", "first", "with the same key"].map(String::from).to_vec();
-        let table = vec![
+        let mut table = vec![
             heading,
             row("class", |one| one.class.clone()),
             row("body", |one| one.answer.text()),
         ];
+        for (name, delta) in self.changes.iter().take(3).filter(|_| observed == "a second effect") {
+            let [old, new] = delta.examples.each_ref().map(|values| values.join(", "));
+            table.push(vec![name.clone(), old, new]);
+        }
         let finding = Finding::new(probe.to_string(), summary, observed)
             .with_table(table)
             .with_command(self.tester.curl(&first.request));
@@ -188,10 +203,8 @@ impl<'a> Keys<'a> {
         replies: [&Reply; 2],
     ) -> Found {
         let (plain, first) = self.first(&Change::default())?;
-        match self.again(meter, &first, &plain)? {
-            (_, true) => Ok(None),
-            _ => self.second_effect(what, probe, replies),
-        }
+        let found = self.second_effect(what, probe, replies);
+        if self.again(meter, &first, &plain)?.1 { Ok(None) } else { found }
     }
 
     /// A warning if the key is still in progress, by `is_busy`, after two pauses.
@@ -245,14 +258,19 @@ impl<'a> Keys<'a> {
             let replies = self.send_at_once(&probe)?;
             let winners: Vec<_> = replies.iter().filter(|reply| reply.works()).collect();
             let by_answers = meter.effects_among(winners.iter().map(|reply| &reply.answer));
-            let by_state = meter.effects_in(&self.tester.changes_since(&before)?);
+            self.changes = self.tester.changes_since(&before)?;
+            let by_state = meter.effects_in(&self.changes);
             if by_state.map_or_else(|| by_answers.clone(), Ok)? > 1 {
                 self.is_certain = by_answers.is_ok_and(|effects| effects > 1);
                 let first = winners.first().copied().unwrap_or(&replies[0]);
                 let other =
                     winners.iter().copied().find(|other| other.answer.body != first.answer.body);
                 let what = format!("More than one of {RACERS} requests at once with one key");
-                return self.second_effect(&what, &probe, [first, other.unwrap_or(&replies[1])]);
+                return self.second_effect(
+                    &what,
+                    &probe,
+                    [first, other.or(winners.last().copied()).unwrap_or(first)],
+                );
             }
             let first = winners.first().copied().unwrap_or(&replies[0]);
             let (retry, had_effect) =

@@ -56,7 +56,19 @@ pub(super) fn spellings(text: &str) -> Vec<String> {
     let encoded = encode(text);
     let form = encoded.replace("%20", "+");
     let path = encoded.replace("%40", "@").replace("%3A", ":");
-    vec![text.into(), text.to_lowercase(), text.to_uppercase(), encoded, form, path, html]
+    let mut spellings =
+        vec![text.into(), text.to_lowercase(), text.to_uppercase(), encoded, form, path, html];
+    // An address is often shown masked, as in `a***@example.com`.
+    if let Some((name, domain)) =
+        text.split_once('@').filter(|(name, _)| name.is_ascii() && name.len() > 1)
+    {
+        let (first, last) = (&name[..1], &name[name.len() - 1..]);
+        for stars in [3, name.len() - 1, name.len() - 2].map(|count| "*".repeat(count.max(1))) {
+            spellings.extend([format!("{first}{stars}"), format!("{first}{stars}{last}")]);
+        }
+        spellings.push(domain.into());
+    }
+    spellings
 }
 
 /// The first value that each digest had with each body.
@@ -72,8 +84,11 @@ impl Digests {
     ) -> Exchange {
         let sent =
             [request.target.as_bytes(), request.body.as_deref().unwrap_or_default()].join(&b' ');
-        let body =
-            if is_lockout { without_numbers(&answer.text()).into() } else { answer.body.clone() };
+        let body = if is_lockout {
+            without_numbers(&answer.text(), "0").into()
+        } else {
+            answer.body.clone()
+        };
         let mut exchange = Exchange::error(sent, body)
             .with_field(STATUS, format!("{class} {}", answer.reason))
             .with_field("the spacing of the JSON", spacing(&answer.body));
@@ -91,7 +106,7 @@ impl Digests {
                         self.0.entry((name.into(), answer.body.clone())).or_insert(value.clone());
                     if first == value { "(as the body)".into() } else { value.clone() }
                 }
-                name if is_lockout || measures_time(name) => without_numbers(value),
+                name if is_lockout || measures_time(name) => without_numbers(value, "(a number)"),
                 _ => value.clone(),
             };
             order.push(name.as_str());
@@ -108,10 +123,10 @@ fn measures_time(header: &str) -> bool {
     header == "ratelimit" || ends.iter().any(|end| header.ends_with(end))
 }
 
-fn without_numbers(text: &str) -> String {
+fn without_numbers(text: &str, placeholder: &str) -> String {
     static NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[0-9]+(\.[0-9]+)?").expect("valid"));
-    NUMBER.replace_all(text, "0").into()
+    NUMBER.replace_all(text, placeholder).into()
 }
 
 fn vary_without_encoding(value: &str) -> String {

@@ -3,6 +3,7 @@
 mod probe;
 mod snapshot;
 mod state;
+mod variation;
 mod working;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -17,7 +18,7 @@ pub use self::snapshot::{Changes, Snapshot};
 use self::state::StateWatch;
 use self::working::Standing;
 use crate::compose::{Composer, NO_SUCH_THING, Nonce};
-use crate::contract::change::{Fault, Part};
+use crate::contract::change::{Fault, Part, Place};
 use crate::contract::source::Source;
 use crate::contract::{Contract, Route, Scheme};
 use crate::rules::{self, Judged, Rule, Seen, broken};
@@ -56,6 +57,7 @@ pub struct Tester {
     findings: RunWideFindings,
     state: StateWatch,
     standings: HashMap<String, Standing>,
+    varied: HashMap<String, Vec<Place>>,
     /// The status and media type with which an unknown route is refused, if outside the envelope.
     unrouted: Option<(u16, Option<String>)>,
     waited: Duration,
@@ -85,6 +87,7 @@ impl Tester {
             findings: RunWideFindings::default(),
             state: StateWatch::default(),
             standings: HashMap::new(),
+            varied: HashMap::new(),
             unrouted: None,
             waited: Duration::ZERO,
             timeouts: 0,
@@ -99,7 +102,8 @@ impl Tester {
     /// Every request is made here, so that none can write where that is not allowed.
     pub fn request(&self, probe: &Probe) -> Result<Request, String> {
         let nonce = probe.nonce.clone().unwrap_or_else(Nonce::fresh);
-        let request = self.api.composer().request(probe.route, &probe.change, &nonce);
+        let request =
+            self.api.composer().request(probe.route, &probe.change, &probe.varied, &nonce);
         let may_be_wrong_password = probe.change.fault.is_some_and(Fault::spoils_credentials)
             || probe.route.takes_a_password() && probe.change != Default::default();
         match &self.gone {
@@ -168,7 +172,7 @@ impl Tester {
         request: Request,
         outcome: Result<Answer, NoAnswer>,
     ) -> Result<Reply, String> {
-        self.state.note_request(outcome.as_ref().ok());
+        self.state.note_request();
         let failure = match outcome {
             Ok(answer) => return Ok(Reply::new(&self.api.contract, request, answer)),
             Err(failure) => failure,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::compose::Nonce;
-use crate::contract::change::Change;
+use crate::contract::change::{Change, Place};
 use crate::contract::{Class, Contract, Route};
 use crate::wire::{Answer, Request};
 
@@ -17,6 +17,8 @@ pub struct Probe<'a> {
     pub at: Option<usize>,
     /// `None` for a fresh one at each sending.
     pub nonce: Option<Nonce>,
+    /// The places that get a fresh value, unless the change sets them.
+    pub varied: Vec<Place>,
     /// What the contract says that it gets.
     pub class: Option<&'a Class>,
     /// Whether a 429 is waited out, and the request sent again.
@@ -33,6 +35,7 @@ impl<'a> Probe<'a> {
             kind,
             at: route.at,
             nonce: None,
+            varied: Vec::new(),
             class: None,
             waits: true,
             needs_its_check: false,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wirefault_core::Tally;
 use wirefault_core::contract::wait;
@@ -10,7 +10,6 @@ use wirefault_core::contract::wait;
 use super::{Changes, Probe, Reply, Snapshot, Tester};
 use crate::contract::change::Change;
 use crate::rules::{Judged, Rule, broken};
-use crate::wire::Answer;
 
 /// Long enough for a clock that shows seconds to move, and for a queued write to land.
 const PAUSE: Duration = Duration::from_millis(1100);
@@ -25,16 +24,13 @@ pub(super) struct StateWatch {
     noise: BTreeSet<String>,
     /// Those that were seen to stand still over a pause.
     steady: BTreeSet<String>,
-    /// When a write was last accepted for later. A change soon after may be its effect.
-    last_202: Option<Instant>,
+    /// Those that have moved some time after a write was accepted with 202.
+    late: BTreeSet<String>,
 }
 
 impl StateWatch {
-    pub fn note_request(&mut self, answer: Option<&Answer>) {
+    pub fn note_request(&mut self) {
         self.current = None;
-        if answer.is_some_and(|answer| answer.status == 202) {
-            self.last_202 = Some(Instant::now());
-        }
     }
 }
 
@@ -87,6 +83,17 @@ impl Tester {
             changes.retain(|name, _| !self.state.noise.contains(name));
         }
         Ok(changes)
+    }
+
+    /// After a 202: sees which values its write moves once it is carried out.
+    pub(super) fn learn_late_effects(&mut self) -> Result<(), String> {
+        if !self.api.contract.state.is_empty() {
+            let before = self.read_state()?;
+            wait::sleep(PAUSE);
+            let moved = before.changes_to(&*self.read_state()?)?;
+            self.state.late.extend(moved.into_keys().take(MOST_NOISE));
+        }
+        Ok(())
     }
 
     fn learn_noise(&mut self, before: &Snapshot, pause: Duration) -> Result<(), String> {
@@ -142,14 +149,14 @@ impl Tester {
         }
         let mut is_certain = true;
         if changes.keys().any(|name| !self.state.steady.contains(name)) {
-            let follows_202 = self.state.last_202.is_some_and(|last| last.elapsed() < 2 * PAUSE);
             let is_repeated = self.happens_again(probe, &mut changes)?;
             if !is_repeated && changes.values().all(|delta| delta.is_in_digits()) {
                 // A slow clock or counter, which may tick again at any time.
                 self.ignore(std::mem::take(&mut changes))?;
             }
             // Otherwise another client or a queued write may have done it.
-            is_certain = is_repeated || self.api.may_write && !follows_202;
+            is_certain = is_repeated
+                || self.api.may_write && changes.keys().any(|name| !self.state.late.contains(name));
             self.state.steady.extend(changes.keys().filter(|_| is_repeated).cloned());
         }
         let finding = (!changes.is_empty()).then(|| {

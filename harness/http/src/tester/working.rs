@@ -70,6 +70,10 @@ impl Tester {
         let probe =
             Probe { waits: !may_be_locked || route.rate_limit.is_some(), ..Probe::working(route) };
         let reply = self.send(&probe)?;
+        if reply.answer.status == 202 && !self.has_worked(route) {
+            // If the state cannot be read, its own check says so.
+            let _ = self.learn_late_effects();
+        }
         let standing = self.standing(route);
         standing.has_worked |= reply.works();
         standing.refused_as = (!reply.works()).then(|| reply.class.clone());

@@ -55,7 +55,10 @@ impl Difference {
     pub fn finding(&self, [one, other]: [String; 2]) -> Finding {
         let fields =
             self.fields.iter().map(|[field, ..]| field.as_str()).collect::<Vec<_>>().join(", ");
-        let summary = format!("A caller can tell them apart by {fields}.");
+        let summary = format!(
+            "A caller can tell them apart by {}.",
+            fields.replace("(members)", "(its members or their order)")
+        );
         let finding =
             Finding::new(format!("{one} against {other}"), summary, format!("differ in {fields}"));
         let rows = std::iter::once([String::new(), one, other]).chain(self.fields.clone());
