@@ -9,8 +9,10 @@ use crate::contract::Port;
 
 /// Tells the `launcher` the address that the contract's `port` gives.
 pub fn choose_address(port: Option<&Port>, launcher: &mut Launcher) -> Result<(), Error> {
+    let slot = port.and_then(Port::slot).unwrap_or("${PORT}".into());
+    let url = launcher.url().map_or(format!("http://127.0.0.1:{slot}"), String::from);
     let port = match port {
-        _ if !launcher.has_command() || launcher.url().is_some() => None,
+        _ if !launcher.has_command() || !url.contains(&slot) => None,
         Some(Port::Fixed(port)) => Some(*port),
         Some(Port::InVariable(name)) => {
             let free =
@@ -22,7 +24,7 @@ pub fn choose_address(port: Option<&Port>, launcher: &mut Launcher) -> Result<()
         }
         None => None,
     };
-    port.into_iter().for_each(|port| launcher.set_url(format!("http://127.0.0.1:{port}")));
+    port.into_iter().for_each(|port| launcher.set_url(url.replace(&slot, &port.to_string())));
     // What wirefault starts it may write to, so it must not take another server for that one.
     let url = launcher
         .url()

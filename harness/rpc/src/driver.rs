@@ -315,7 +315,11 @@ impl Driver for RpcDriver {
         };
         let mut tally = self.target.findings.tally(id);
         if tally.is_empty() && !rule.without_a_case(protocol).is_empty() {
-            tally.merge(Tally::ruled_out(rule.without_a_case(protocol)));
+            // After an early end, the lack of a case says nothing about the server.
+            tally.merge(match self.gone() {
+                Some(_) => Tally::unproven("the run ended before it had a case"),
+                None => Tally::ruled_out(rule.without_a_case(protocol)),
+            });
         }
         tally
     }

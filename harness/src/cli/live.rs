@@ -1,5 +1,8 @@
 //! What the terminal shows during a run: a line for each finished check, and a progress bar.
 
+use std::sync::Mutex;
+use std::time::Duration;
+
 use clap::builder::styling::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wirefault_core::runner::Progress;
@@ -8,47 +11,87 @@ use wirefault_core::{CheckReport, Verdict};
 
 use super::output::say;
 
-/// The bar draws only when stderr is a terminal.
-pub(super) struct Live(ProgressBar);
+/// The checks that get a line when they finish. The summary counts them all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Listed {
+    All,
+    /// Those that neither pass nor are skipped.
+    Troubled,
+    None,
+}
+
+pub(super) struct Live {
+    /// It draws only when stderr is a terminal.
+    bar: ProgressBar,
+    listed: Listed,
+    /// Each running check with how far it has come, the oldest first.
+    running: Mutex<Vec<(String, String)>>,
+}
 
 impl Live {
-    pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} checks  {wide_msg}")
-            .expect("valid template");
-        Self(ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear))
+    pub fn new(listed: Listed) -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:24} {pos}/{len} checks  {elapsed}  {wide_msg}")
+                .expect("valid template");
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar, listed, running: Mutex::default() }
+    }
+
+    /// Shows the check that has run longest, once `change` is made.
+    fn update(&self, change: impl FnOnce(&mut Vec<(String, String)>)) {
+        if !self.bar.is_hidden() {
+            let mut running = self.running.lock().expect("no panic under the lock");
+            change(&mut running);
+            let oldest = running.first().map(|(id, done)| format!("{} {done}", plain(id)));
+            self.bar.set_message(oldest.unwrap_or_default());
+        }
     }
 }
 
 impl Progress for Live {
     fn planned(&self, checks: usize) {
-        self.0.set_length(checks as u64);
+        self.bar.set_length(checks as u64);
+    }
+
+    fn started(&self, check: &str) {
+        // Only from here on: while the target starts, its own output goes to the terminal.
+        if self.bar.position() == 0 && !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(250));
+        }
+        self.update(|running| running.push((check.into(), String::new())));
     }
 
     fn generated(&self, check: &str, done: u64, total: Option<u64>) {
-        if !self.0.is_hidden() {
-            self.0.set_message(format!(
-                "{check} {done}{}",
-                total.map_or(String::new(), |total| format!("/{total}"))
-            ));
-        }
+        self.update(|running| {
+            for (_, progress) in running.iter_mut().filter(|(id, _)| id == check) {
+                *progress = total.map_or(done.to_string(), |total| format!("{done}/{total}"));
+            }
+        });
     }
 
     fn finished(&self, check: &CheckReport) {
-        let (colour, detail) = match check.verdict {
-            Verdict::Pass => (AnsiColor::Green, count(check.cases, "case")),
-            Verdict::Fail => (AnsiColor::Red, count(check.findings.len() as u64, "finding")),
-            Verdict::Warn => (AnsiColor::Yellow, count(check.findings.len() as u64, "finding")),
-            Verdict::Unproven => (AnsiColor::Magenta, plain(&check.message)),
-            _ => (AnsiColor::BrightBlack, plain(&check.message)),
-        };
-        let style = colour.on_default();
-        let mut text = format!("{style}{:<9}{style:#}{:<44} {detail}\n", check.verdict, check.id);
-        if let Some((first, others)) = check.notes.split_first() {
-            let more = (!others.is_empty()).then(|| format!(" (and {} more)", others.len()));
-            text += &format!("{:9}note: {}{}\n", "", plain(first), more.unwrap_or_default());
+        let is_troubled = !matches!(check.verdict, Verdict::Pass | Verdict::Skipped);
+        if self.listed == Listed::All || self.listed == Listed::Troubled && is_troubled {
+            self.bar.suspend(|| say(&line(check)));
         }
-        self.0.suspend(|| say(&text));
-        self.0.set_message("");
-        self.0.inc(1);
+        self.update(|running| running.retain(|(id, _)| *id != check.id));
+        self.bar.inc(1);
     }
+}
+
+fn line(check: &CheckReport) -> String {
+    let (colour, detail) = match check.verdict {
+        Verdict::Pass => (AnsiColor::Green, count(check.cases, "case")),
+        Verdict::Fail => (AnsiColor::Red, count(check.findings.len() as u64, "finding")),
+        Verdict::Warn => (AnsiColor::Yellow, count(check.findings.len() as u64, "finding")),
+        Verdict::Unproven => (AnsiColor::Magenta, plain(&check.message)),
+        _ => (AnsiColor::BrightBlack, plain(&check.message)),
+    };
+    let style = colour.on_default();
+    let mut text = format!("{style}{:<9}{style:#}{:<44} {detail}\n", check.verdict, check.id);
+    if let Some((first, others)) = check.notes.split_first() {
+        let more = (!others.is_empty()).then(|| format!(" (and {} more)", others.len()));
+        text += &format!("{:9}note: {}{}\n", "", plain(first), more.unwrap_or_default());
+    }
+    text
 }

@@ -25,6 +25,9 @@ pub(super) struct Args {
     /// Show these failures as known, in place of those of the run's baseline
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Print whole frames and traces in the text format
+    #[arg(long)]
+    verbose: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -61,7 +64,7 @@ fn render(args: &Args) -> Result<(), Error> {
     let read = |path: &PathBuf| read(path, args.baseline.as_deref());
     let reports: Vec<_> = args.reports.iter().map(read).collect::<Result<_, _>>()?;
     match (&reports[..], &args.out) {
-        ([report], None) => say(&one(report, &args.reports[0], args.format)?),
+        ([report], None) => say(&one(report, &args.reports[0], args)?),
         ([report], Some(out)) => {
             report::remove_formats(out, &args.reports)?;
             report::write_formats(report, out)?;
@@ -87,11 +90,11 @@ pub(super) fn read(path: &Path, baseline: Option<&Path>) -> Result<Report, Error
     Ok(report)
 }
 
-fn one(report: &Report, path: &Path, format: Format) -> Result<String, Error> {
-    Ok(match format {
+fn one(report: &Report, path: &Path, args: &Args) -> Result<String, Error> {
+    Ok(match args.format {
         Format::Text => {
             let out = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
-            terminal::render(report, &ReplayHint { out, target: "" })
+            terminal::render(report, &ReplayHint { out, target: "", is_verbose: args.verbose })
         }
         Format::Markdown => markdown::render(report),
         #[cfg(feature = "html")]

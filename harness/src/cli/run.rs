@@ -1,5 +1,6 @@
 //! `wirefault run` and `wirefault replay`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use wirefault_core::support::text::complain;
 use wirefault_core::support::{interrupt, user_files};
 use wirefault_core::{Error, Report};
 
-use super::live::Live;
+use super::live::{Listed, Live};
 use super::output::say;
 use crate::catalog::{built_in, catalog};
 
@@ -49,6 +50,9 @@ pub(super) struct TargetArgs {
     /// The official MWP release, for the `release` profile (mwp-sdk)
     #[arg(long, value_name = "DIR")]
     release: Option<PathBuf>,
+    /// Print every check, and whole frames and traces
+    #[arg(long)]
+    verbose: bool,
     #[command(flatten)]
     flags: Settings,
 }
@@ -109,7 +113,7 @@ pub(super) fn run(RunArgs { suite, mut target }: RunArgs) -> Result<u8, Error> {
             .unwrap_or_else(|error| complain(&error));
     })?;
     destination.record();
-    Ok(run_and_print(&session, &target.words(&session))?.exit_code())
+    Ok(run_and_print(&session, &target)?.exit_code())
 }
 
 /// The suite that a configuration file is for, with the checks that the file asks for.
@@ -146,7 +150,7 @@ pub(super) fn replay(mut args: ReplayArgs) -> Result<u8, Error> {
     let settings = Settings { baseline: None, write_baseline: None, ..settings };
     let mut session = session(suite, settings, Selection::Replay(file), out)?;
     session.inputs.push(args.file);
-    Ok(run_and_print(&session, &args.target.words(&session))?.exit_code())
+    Ok(run_and_print(&session, &args.target)?.exit_code())
 }
 
 pub(super) fn session(
@@ -159,10 +163,17 @@ pub(super) fn session(
     if session.settings.names_a_target() { Ok(session) } else { Err(Error::new(NO_TARGET)) }
 }
 
-pub(super) fn run_and_print(session: &Session, target_words: &str) -> Result<Report, Error> {
+pub(super) fn run_live(session: &Session, listed: Listed) -> Result<Report, Error> {
     interrupt::listen();
-    let report = session.run(Box::new(built_in(&session.plan.suite.name).start), &Live::new())?;
-    let hint = ReplayHint { out: &session.out, target: target_words };
+    session.run(Box::new(built_in(&session.plan.suite.name).start), &Live::new(listed))
+}
+
+fn run_and_print(session: &Session, target: &TargetArgs) -> Result<Report, Error> {
+    // A log is searched later, so it keeps a line for every check.
+    let is_watched = std::io::stdout().is_terminal() && !target.verbose;
+    let report = run_live(session, if is_watched { Listed::Troubled } else { Listed::All })?;
+    let words = target.words(session);
+    let hint = ReplayHint { out: &session.out, target: &words, is_verbose: target.verbose };
     say(&format!("\n{}", terminal::render(&report, &hint)));
     Ok(report)
 }

@@ -7,6 +7,7 @@ pub(crate) mod admission;
 pub(crate) mod admission_log;
 pub(crate) mod api;
 pub(crate) mod case;
+mod change;
 pub(crate) mod generate;
 pub(crate) mod judge;
 pub(crate) mod kind;

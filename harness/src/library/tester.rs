@@ -9,7 +9,7 @@ use super::api::Operation;
 use super::case::Case;
 use super::protocol::Reply;
 use super::session::{Answer, Session};
-use super::{judge, vectors};
+use super::{change, judge, vectors};
 
 /// Past this, a reply is not kept, and a later check that needs it asks again.
 const MOST_KEPT_BYTES: usize = 8 << 20;
@@ -63,7 +63,8 @@ impl Tester {
         }
         let doubt = self.doubt_about_rejections(operation);
         let answer = self.session.send_while(&case.request, meanwhile);
-        let tally = judge::outcome(case, &answer);
+        let mut tally = judge::outcome(case, &answer);
+        self.name_change(case, &mut tally);
         match doubt {
             Some(why)
                 if tally.findings.is_empty()
@@ -72,6 +73,14 @@ impl Tester {
                 (Tally::unproven(&why), Answer::Indeterminate(why))
             }
             _ => (tally, answer),
+        }
+    }
+
+    /// Says in each finding how `case` differs from the plain, valid one.
+    pub fn name_change(&self, case: &Case, tally: &mut Tally) {
+        for finding in tally.findings.iter_mut().filter(|_| case.origin.is_none()) {
+            let valid = (self.valid_case)(case.request.operation());
+            finding.changed = change::between(&valid.request, &case.request);
         }
     }
 
@@ -124,7 +133,9 @@ impl Tester {
     pub fn review(&mut self, cases: &[Case], grade: Grade) -> Tally {
         let review = |case: &Case| {
             let (answer, trouble) = self.recall(case);
-            [grade(case, &answer), trouble].into_iter().collect::<Tally>()
+            let mut tally = grade(case, &answer);
+            self.name_change(case, &mut tally);
+            [tally, trouble].into_iter().collect::<Tally>()
         };
         cases.iter().map(review).collect()
     }

@@ -5,6 +5,7 @@ mod common;
 
 mod altered_replies;
 mod baseline;
+mod failure_text;
 mod first_steps;
 mod formats;
 mod leaks;

@@ -110,8 +110,8 @@ fn an_interrupted_demo_leaves_no_badge_of_the_suites_that_it_never_reached() {
     let mut demo = user.command(&["demo", "--out", "demo"]);
     let mut demo = demo.stdout(std::process::Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines();
-    // The second line is the first verdict of the first suite.
-    lines.nth(1).unwrap().unwrap();
+    // The heading comes once a signal is listened for, and before the first suite.
+    lines.next().unwrap().unwrap();
     kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
     lines.for_each(drop);
     assert_eq!(demo.wait().unwrap().code(), Some(3));

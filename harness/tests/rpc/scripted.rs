@@ -56,3 +56,30 @@ fn a_revision_that_the_suite_does_not_grade_is_named() {
         .assert_exit(3)
         .assert_says("offered the revision 2024-11-05");
 }
+
+#[test]
+fn every_positional_parameter_is_changed() {
+    let user = crate::workspace::Workspace::new();
+    user.write("wirefault.toml", "suite = 'jsonrpc'\n[methods.divide]\nparams = [6, 3]");
+    let script = r#"tee -a requests | sed -u 's/"params":.6,3./"params":{"title":"first"}/; s/"divide"/"read_note"/' | "$0" serve jsonrpc"#;
+    let options =
+        ["run", "--config", "wirefault.toml", "--filter", "*/still-works/*", "--cases", "1"];
+    user.run(&[&options[..], &["--", "sh", "-c", script, WIREFAULT]].concat());
+    let requests =
+        String::from_utf8_lossy(&std::fs::read(user.path("requests")).unwrap()).into_owned();
+    assert!(
+        requests.contains(r#""params":[6,null]"#) && requests.contains(r#""params":[null,3]"#),
+        "{requests}"
+    );
+}
+
+#[test]
+fn a_free_port_fills_the_url() {
+    let user = crate::workspace::Workspace::new();
+    let serve = format!("[{WIREFAULT:?}, 'serve', 'mcp', '--http', '--port', '${{PORT}}']");
+    user.write(
+        "wirefault.toml",
+        format!("suite = 'mcp'\ncommand = {serve}\nurl = 'http://127.0.0.1:${{PORT}}/mcp'\nport = {{ env = 'PORT' }}"),
+    );
+    user.run(&["run", "--filter", "mcp/http/get"]).assert_exit(0);
+}

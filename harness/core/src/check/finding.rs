@@ -25,6 +25,10 @@ pub struct Finding {
     /// The wrong answer in a few words, the same in every run. Baselines pin it.
     #[doc(hidden)]
     pub observed: String,
+    /// How what was sent differs from a valid request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub changed: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
     pub sent: Option<String>,
@@ -34,6 +38,10 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
     pub wanted: Option<String>,
+    /// What to do about this case, where the check's own advice is for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub fix: Option<String>,
     /// Everything that shows it, such as routes. A baseline lists each.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[doc(hidden)]
@@ -136,7 +144,9 @@ impl Finding {
             verdict: Verdict::Fail,
             summary: abridged(summary),
             observed: abridged(observed),
+            changed: None,
             sent: None,
+            fix: None,
             received: None,
             wanted: None,
             places: BTreeSet::new(),
@@ -248,18 +258,37 @@ impl Finding {
         self.pinned.insert(pin(other));
     }
 
+    /// The case and what went wrong in it.
+    pub(crate) fn headline(&self) -> String {
+        // One that belongs to no one case is named after its wrong answer, which its summary states.
+        match self.observed.starts_with(&self.case) {
+            true => self.summary.clone(),
+            false => format!("{}: {}", self.case, self.summary),
+        }
+    }
+
     /// Where it showed, and what was sent, received and wanted, each with its label.
     pub(crate) fn evidence(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let places = (self.places.len() > 1).then(|| some_of(&Vec::from_iter(self.places.clone())));
+        // One place alone, such as a route, is mostly plain from the request.
+        let is_plain = |place: &String| {
+            [&self.case, &self.summary]
+                .into_iter()
+                .chain(&self.sent)
+                .any(|text| text.contains(place))
+        };
+        let places = (self.places.len() > 1 || !self.places.iter().all(is_plain))
+            .then(|| some_of(&Vec::from_iter(self.places.clone())));
         let lines = (!self.contract.is_empty()).then(|| list(&self.contract));
         let (sent, received, wanted) =
             (self.sent.clone(), self.received.clone(), self.wanted.clone());
         [
             ("where", places),
             ("contract", lines),
+            ("changed", self.changed.clone()),
             ("sent", sent),
             ("received", received),
             ("wanted", wanted),
+            ("fix", self.fix.clone()),
         ]
         .into_iter()
         .filter_map(|(label, text)| Some((label, text?)))
@@ -275,6 +304,7 @@ impl Finding {
         [&mut self.case, &mut self.summary, &mut self.observed]
             .into_iter()
             .chain([&mut self.sent, &mut self.received, &mut self.wanted].into_iter().flatten())
+            .chain(&mut self.changed)
             .chain(&mut self.commands)
             .chain(self.table.iter_mut().flatten())
             .chain(self.trace.iter_mut().map(|line| &mut line.text))

@@ -37,6 +37,13 @@ impl Trace {
         self.record(Direction::Note, text.as_bytes());
     }
 
+    /// Takes back the latest sent line that holds `mark`, and says whether there was one.
+    pub fn forget_sent(&mut self, mark: &str) -> bool {
+        let is_it =
+            |line: &TraceLine| line.direction == Direction::Sent && line.text.contains(mark);
+        self.lines.iter().rposition(is_it).and_then(|index| self.lines.remove(index)).is_some()
+    }
+
     pub fn lines(&self) -> Vec<TraceLine> {
         self.lines.iter().cloned().collect()
     }

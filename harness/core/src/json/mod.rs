@@ -6,6 +6,7 @@
 
 mod abridge;
 mod canonical;
+mod changes;
 #[cfg(test)]
 mod differential;
 mod parse;
@@ -19,6 +20,7 @@ mod walk;
 
 use serde_json::Value;
 
+pub use changes::changes;
 pub use pointer::PointerError;
 pub use spelling::Spelling;
 pub use text::Text;

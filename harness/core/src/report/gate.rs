@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{CheckReport, Outcome, Report, Verdict, claim};
 use crate::runner::{profiles_of, result_of};
-use crate::support::text::{list, plain, some_of};
+use crate::support::text::{list, plain, shorten, some_of};
+
+/// A refusal says of this many checks what went wrong in them.
+const MOST_CAUSES: usize = 12;
 
 /// What a release gate asks for beyond a pass.
 #[derive(Default)]
@@ -51,6 +54,13 @@ pub fn verify(report: &Report, demands: &Demands) -> (Outcome, String) {
     } else {
         lines.push(format!("refused ({result}): {subject}"));
         lines.extend(reasons.iter().map(|reason| format!("  - {reason}")));
+        let objected_to = checks.iter().filter(|check| {
+            matches!(check.verdict, Verdict::Fail | Verdict::Unproven)
+                || strict && check.verdict == Verdict::Warn
+        });
+        lines.extend(objected_to.take(MOST_CAUSES).map(|check| {
+            format!("  {} {}: {}", check.verdict, check.id, shorten(&check.cause(), 200))
+        }));
     }
     (result, lines.iter().map(|line| plain(line) + "\n").collect())
 }

@@ -63,8 +63,8 @@ pub fn render(report: &Report) -> String {
 }
 
 fn case_of(report: &Report, check: &CheckReport) -> TestCase {
-    let story = terminal::check_text(check, &ReplayHint { out: Path::new(""), target: "" });
-    let message = plain(&check.message);
+    let story = terminal::check_text(check, &ReplayHint::new(Path::new(""), ""));
+    let message = plain(&check.cause());
     let (mut status, message) = match check.verdict {
         Verdict::Unproven => (TestCaseStatus::non_success(NonSuccessKind::Error), message),
         Verdict::Skipped => (TestCaseStatus::skipped(), message),

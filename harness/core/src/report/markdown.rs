@@ -61,24 +61,21 @@ pub fn render(report: &Report) -> String {
             marked(check.verdict),
             prose(&check.profile),
             check.cases,
-            cell(&shorten(&check.message, 160)),
+            cell(&shorten(&check.cause(), 200)),
         );
     }
     text + "\n</details>\n"
 }
 
 fn story(check: &CheckReport) -> String {
-    let fix = if check.findings.is_empty() {
-        String::new()
-    } else {
-        format!("\n**Fix:** {}\n", prose(&check.fix))
-    };
+    let fix =
+        check.general_fix().map_or(String::new(), |fix| format!("\n**Fix:** {}\n", prose(fix)));
     format!(
         "\n**Rule** ({}; {}): {}\n{}{fix}",
         check.level,
         prose(&check.basis.join(", ")),
         prose(&check.rule),
-        fenced(terminal::evidence_text(check).trim_start_matches('\n')),
+        fenced(terminal::evidence_text(check, false).trim_start_matches('\n')),
     )
 }
 

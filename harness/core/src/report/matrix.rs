@@ -100,7 +100,7 @@ impl<'a> Matrix<'a> {
         for report in self.reports.iter().filter(|report| !report.troubled().is_empty()) {
             let _ = writeln!(text, "\n### {}\n", code(&name_of(report)));
             for check in report.troubled() {
-                let message = code(&shorten(&check.message, 200));
+                let message = code(&shorten(&check.cause(), 240));
                 let _ =
                     writeln!(text, "- {} {}: {message}", marked(check.verdict), code(&check.id));
             }

@@ -149,6 +149,19 @@ impl CheckReport {
         self.doubt().is_some()
     }
 
+    /// Its message, with the case that it is about.
+    pub(crate) fn cause(&self) -> String {
+        let first = self.findings.first().filter(|first| self.message.starts_with(&first.summary));
+        first.map_or(self.message.clone(), |first| {
+            first.headline() + &self.message[first.summary.len()..]
+        })
+    }
+
+    /// The check's advice, unless every finding has its own.
+    pub(crate) fn general_fix(&self) -> Option<&str> {
+        self.findings.iter().any(|finding| finding.fix.is_none()).then_some(&self.fix)
+    }
+
     /// The first reason why a case got none.
     pub(crate) fn doubt(&self) -> Option<&String> {
         (self.verdict == Verdict::Unproven).then_some(&self.message).or(self.unproven.first())

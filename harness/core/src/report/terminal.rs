@@ -11,17 +11,25 @@ const SHOWN_IN_FULL: usize = 2;
 const LISTED: usize = 12;
 const TRACE_LINES: usize = 8;
 const TRACE_WIDTH: usize = 160;
-const EVIDENCE_WIDTH: usize = 1000;
+const EVIDENCE_WIDTH: usize = 300;
 
 /// Where saved failures lie, and how to reach the same target again.
 pub struct ReplayHint<'a> {
     pub out: &'a Path,
     /// Empty if no command line reaches it.
     pub target: &'a str,
+    /// Shows whole frames and the whole trace.
+    pub is_verbose: bool,
+}
+
+impl<'a> ReplayHint<'a> {
+    pub fn new(out: &'a Path, target: &'a str) -> Self {
+        Self { out, target, is_verbose: false }
+    }
 }
 
 /// The whole story of a check that did not pass, with how to replay it.
-pub(crate) fn check_text(check: &CheckReport, replay: &ReplayHint) -> String {
+pub fn check_text(check: &CheckReport, replay: &ReplayHint) -> String {
     let heading = format!(
         "{} {}   {}   {}",
         check.verdict.to_string().to_uppercase(),
@@ -29,10 +37,13 @@ pub(crate) fn check_text(check: &CheckReport, replay: &ReplayHint) -> String {
         check.level,
         check.basis.join(", ")
     );
-    let mut text =
-        format!("{}\n  {}\n{}", plain(&heading), plain(&check.rule), evidence_text(check));
+    let evidence = evidence_text(check, replay.is_verbose);
+    let mut text = format!("{}\n  {}\n{evidence}", plain(&heading), plain(&check.rule));
     if !check.findings.is_empty() {
-        let _ = writeln!(text, "\n  {}", plain(&check.fix));
+        text.push('\n');
+    }
+    if let Some(fix) = check.general_fix() {
+        let _ = writeln!(text, "  {}", plain(fix));
     }
     if let Some(saved) = in_telling_order(check).iter().find_map(|found| found.saved.as_ref()) {
         let file = plain(&shell_word(&replay.out.join(saved).to_string_lossy()));
@@ -51,19 +62,20 @@ pub(super) fn in_telling_order(check: &CheckReport) -> Vec<&Finding> {
     findings
 }
 
-pub(super) fn evidence_text(check: &CheckReport) -> String {
+pub(super) fn evidence_text(check: &CheckReport, is_verbose: bool) -> String {
     let mut text = String::new();
     if let Some(reason) = check.doubt() {
         let _ = writeln!(text, "  Not proven: {}", plain(reason));
     }
     let findings = in_telling_order(check);
-    for finding in findings.iter().take(SHOWN_IN_FULL) {
-        text.push_str(&finding_text(finding));
+    let in_full = if is_verbose { LISTED } else { SHOWN_IN_FULL };
+    for finding in findings.iter().take(in_full) {
+        text.push_str(&finding_text(finding, is_verbose));
     }
-    if findings.len() > SHOWN_IN_FULL {
+    if findings.len() > in_full {
         text.push('\n');
     }
-    for finding in findings.iter().take(LISTED).skip(SHOWN_IN_FULL) {
+    for finding in findings.iter().take(LISTED).skip(in_full) {
         text.push_str(&finding_line(finding));
     }
     if findings.len() > LISTED {
@@ -73,21 +85,21 @@ pub(super) fn evidence_text(check: &CheckReport) -> String {
 }
 
 fn finding_line(finding: &Finding) -> String {
-    // One that lists places is named after its wrong answer, which its summary states.
-    let mut line = match finding.case == finding.observed && !finding.places.is_empty() {
-        true => finding.summary.clone(),
-        false => format!("{}: {}", finding.case, finding.summary),
-    };
+    let mut line = finding.headline();
     if finding.similar > 0 {
         let _ = write!(line, " (and {})", count(finding.similar, "similar case"));
     }
     format!("  {}{}\n", plain(&line), if finding.known { " [known]" } else { "" })
 }
 
-fn finding_text(finding: &Finding) -> String {
+fn finding_text(finding: &Finding, is_verbose: bool) -> String {
+    let at_most = |limit| if is_verbose { usize::MAX } else { limit };
+    // The change says all that sets the request apart. The rest of it would only hide that.
+    let shows_frames = is_verbose || finding.changed.is_none();
     let mut text = format!("\n{}", finding_line(finding));
-    for (label, block) in finding.evidence() {
-        let _ = writeln!(text, "    {label:<9}{}", shorten(&plain(&block), EVIDENCE_WIDTH));
+    for (label, block) in finding.evidence().filter(|(label, _)| shows_frames || *label != "sent") {
+        let shown = shorten(&plain(&block), at_most(EVIDENCE_WIDTH));
+        let _ = writeln!(text, "    {label:<9}{shown}");
     }
     let (rows, more) = finding.table.split_at(finding.table.len().min(LISTED));
     text.push_str(&table_text(rows, "    "));
@@ -97,8 +109,9 @@ fn finding_text(finding: &Finding) -> String {
     for command in &finding.commands {
         let _ = writeln!(text, "    $ {}", plain(command));
     }
-    for line in &finding.trace[finding.trace.len().saturating_sub(TRACE_LINES)..] {
-        let shown = shorten(&plain(&line.text), TRACE_WIDTH);
+    let trace_lines = if shows_frames { at_most(TRACE_LINES) } else { 0 };
+    for line in &finding.trace[finding.trace.len().saturating_sub(trace_lines)..] {
+        let shown = shorten(&plain(&line.text), at_most(TRACE_WIDTH));
         let _ =
             writeln!(text, "    {:>6} ms {} {shown}", line.milliseconds, line.direction.arrow());
     }

@@ -169,6 +169,7 @@ impl Run<'_> {
 
     fn one(&self, check: &Check) {
         let started = Instant::now();
+        self.progress.started(&check.id);
         let judged =
             |tally| judge::verdict(check, tally, &self.settings.secrets, started.elapsed());
         let required = check.profile == "core" || self.settings.require.contains(&check.profile);

@@ -50,7 +50,8 @@ fn as_one_trial(
         let session = session?;
         interrupt::listen();
         let report = session.run(start, &Silent)?;
-        let hint = ReplayHint { out: &session.out, target: &target_words(&builder, &session) };
+        let words = target_words(&builder, &session);
+        let hint = ReplayHint::new(&session.out, &words);
         tell(&terminal::render(&report, &hint));
         if let Some(inspect) = inspect.filter(|_| !session.plan.is_filtered()) {
             inspect(&report);
@@ -103,7 +104,7 @@ fn as_many_trials(
         let (outcome, out, words) = (Arc::clone(&outcome), out.clone(), Arc::clone(&words));
         Trial::ignorable_test(id, move || {
             let report = outcome.as_ref().as_ref().map_err(Failed::from)?;
-            conclude(report, &own_id, &ReplayHint { out: &out, target: &words })
+            conclude(report, &own_id, &ReplayHint::new(&out, &words))
         })
     };
     let mut trials: Vec<_> = ids.into_iter().map(trial).collect();
@@ -117,7 +118,7 @@ fn as_many_trials(
     let conclusion = libtest_mimic::run(arguments, trials);
 
     let report = outcome.as_ref().as_ref().map_err(Error::clone)?;
-    let hint = ReplayHint { out: &out, target: &words };
+    let hint = ReplayHint::new(&out, &words);
     // A check that joins any filter has run, though libtest shows no trial for it.
     let is_untold = |check: &&CheckReport| match check.verdict {
         Verdict::Warn if !report.run.strict => true,

@@ -59,7 +59,7 @@ pub fn list(names: &[String]) -> String {
 /// The first few, and how many more there are.
 pub fn some_of(items: &[String]) -> String {
     match items.split_at_checked(3) {
-        Some((first, rest)) if !rest.is_empty() => {
+        Some((first, rest)) if rest.len() > 1 => {
             format!("{} and {} more", list(first), rest.len())
         }
         _ => list(items),

@@ -162,7 +162,8 @@ impl Values {
         values
     }
 
-    /// Every value with its place, the outermost first. Of a list in JSON, only the first item.
+    /// Every value with its place, the outermost first. Of a list in JSON, only the first item,
+    /// unless the list is the whole: its items may then be positional parameters.
     pub fn places(&self) -> Vec<(Place, &Value)> {
         let whole = |(&part, value)| (Place { part, pointer: String::new() }, value);
         let mut found: Vec<(Place, &Value)> = self.0.iter().map(whole).collect();
@@ -174,7 +175,9 @@ impl Values {
                     found.extend(members.iter().map(|(name, one)| (below(pointer_to(name)), one)));
                 }
                 Value::Array(items) if part == Part::Json => {
-                    found.extend(items.first().map(|first| (below("/0".into()), first)));
+                    let taken = if pointer.is_empty() { MOST_POSITIONS } else { 1 };
+                    let items = items.iter().enumerate().take(taken);
+                    found.extend(items.map(|(index, item)| (below(format!("/{index}")), item)));
                 }
                 _ => {}
             }
@@ -183,6 +186,8 @@ impl Values {
         found.split_off(self.0.len())
     }
 }
+
+const MOST_POSITIONS: usize = 8;
 
 fn edits_of(part: Part, node: &Node) -> Parsed<Vec<Edit>> {
     if part == Part::Json && !matches!(node.content, Content::Table(_)) {

@@ -74,11 +74,21 @@ impl Answer {
 }
 
 /// On one line: the status, the headers that matter, and the body.
+impl Answer {
+    /// What was no HTTP answer has no status, and says so in its reason.
+    fn status_line(&self) -> String {
+        match self.status {
+            0 => self.reason.clone(),
+            status => format!("{status} {}", self.reason),
+        }
+    }
+}
+
 impl std::fmt::Display for Answer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let telling = self.headers.iter().filter(|(name, _)| !ROUTINE.contains(&name.as_str()));
         let headers: Vec<_> = telling.map(|(name, value)| format!("{name}: {value}")).collect();
-        let parts = [format!("{} {}", self.status, self.reason), self.text(), headers.join(" | ")];
+        let parts = [self.status_line(), self.text(), headers.join(" | ")];
         let present: Vec<_> =
             parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
         formatter.write_str(&present.join(" | "))

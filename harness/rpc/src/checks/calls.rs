@@ -11,10 +11,10 @@ use wirefault_http::shared::{
     other_types,
 };
 
-use super::{in_words, unless_code};
+use super::{in_words, input_schema, unless_code};
 use crate::contract::{Call, Case, Change, Contract, Declared, PROMPT, RESOURCE, TOOL};
 use crate::message::Message;
-use crate::protocol::{INTERNAL_ERROR, INVALID_PARAMS, Protocol};
+use crate::protocol::{INTERNAL_ERROR, INVALID_PARAMS, Protocol, RESOURCE_NOT_FOUND};
 use crate::rules::Rule;
 use crate::session::{Reply, Session, header_value};
 
@@ -174,8 +174,15 @@ impl<'a> Caller<'a> {
             in_words(&class),
             declared.class
         );
-        let finding = (class != declared.class)
-            .then(|| Finding::new(call.describe(change), summary, class))?;
+        // MCP changed the code of an absent resource, and one configuration serves every revision.
+        let is_absent = |class: &str| {
+            class
+                .parse()
+                .is_ok_and(|code: i64| [INVALID_PARAMS, RESOURCE_NOT_FOUND].contains(&code))
+        };
+        let is_right = class == declared.class
+            || *call.of == RESOURCE && is_absent(&class) && is_absent(&declared.class);
+        let finding = (!is_right).then(|| Finding::new(call.describe(change), summary, class))?;
         Some(
             self.session
                 .with_evidence(finding, reply)
@@ -240,7 +247,8 @@ impl<'a> Caller<'a> {
     fn spoil_arguments(&mut self, call: &Call) -> Result<Tally, String> {
         let (description, mut tally) = (self.description(call)?, Tally::default());
         for (place, value) in call.arguments.places().into_iter().take(MOST_PLACES) {
-            let others = other_types(value).map(Some).chain([None]);
+            let unlisted = input_schema::outside_enum(&description["inputSchema"], &place.pointer);
+            let others = other_types(value).chain(unlisted).map(Some).chain([None]);
             for other in others {
                 let change = other.clone().map_or_else(
                     || shared::Change::removing(place.clone()),
@@ -285,20 +293,9 @@ impl<'a> Caller<'a> {
     ) {
         let name = place.pointer.strip_prefix('/').unwrap_or_default();
         if *call.of == TOOL {
-            let schema = &description["inputSchema"];
-            let is_required =
-                schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
-            let (is_wrong, what) = match value {
-                None => (
-                    is_required && schema["properties"][name].get("default").is_none(),
-                    "a missing argument",
-                ),
-                Some(value) => (
-                    cannot_fit(value, &schema["properties"][name]["type"]),
-                    "an argument of another type",
-                ),
-            };
-            if is_wrong {
+            if let Some(what) =
+                input_schema::violation(&description["inputSchema"], &place.pointer, value)
+            {
                 let finding = reply.is_success().then(|| {
                     broken(
                         format!("accepts {what}"),
@@ -400,17 +397,6 @@ impl<'a> Caller<'a> {
             .into_iter()
             .for_each(|finding| tally.add(finding.in_contract(self.contract.lines(call.at))));
         tally
-    }
-}
-
-/// Validators convert between text, numbers and booleans, so only what none could is wrong.
-fn cannot_fit(value: &Value, wanted: &Value) -> bool {
-    let is_container = value.is_object() || value.is_array();
-    match wanted.as_str() {
-        Some("number" | "integer" | "boolean") => value.is_object() || value.is_string(),
-        Some("string") => value.is_object(),
-        Some("object" | "array") => !is_container && value.is_number() && wanted == "object",
-        _ => false,
     }
 }
 

@@ -43,7 +43,7 @@ const NO_REQUEST: Expected =
 
 #[rustfmt::skip]
 const ALWAYS: [Input; 5] = [
-    Input { what: "malformed JSON", text: r#"[{"jsonrpc":"2.0","method":M},{"jsonrpc"]"#, expected: NOT_JSON, is_explicit: true },
+    Input { what: "malformed JSON that starts as a batch", text: r#"[{"jsonrpc":"2.0","method":M},{"jsonrpc"]"#, expected: NOT_JSON, is_explicit: true },
     Input { what: "malformed JSON", text: r#"{"jsonrpc":"2.0","method":M,"params":}"#, expected: NOT_JSON, is_explicit: false },
     Input { what: "bytes that are not UTF-8", text: r#"{"jsonrpc":"2.0","id":7,"method":M,"params":{"a":"~"}}"#,
         expected: Expected::Error(&[PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS]), is_explicit: false },
@@ -52,16 +52,16 @@ const ALWAYS: [Input; 5] = [
 ];
 
 #[rustfmt::skip]
-const WITH_BATCHES: [Input; 4] = [
+const WITH_BATCHES: [Input; 3] = [
     Input { what: "an empty batch", text: "[]", expected: Expected::Error(&[INVALID_REQUEST]), is_explicit: true },
-    Input { what: "a batch of two numbers", text: "[1,2]", expected: Expected::Responses(2), is_explicit: false },
     Input { what: "a batch of two requests and a notification", expected: Expected::Responses(2), is_explicit: false,
         text: r#"[{"jsonrpc":"2.0","id":7,"method":M},{"jsonrpc":"2.0","method":M},{"jsonrpc":"2.0","id":"8","method":M}]"# },
     Input { what: "a batch of notifications", text: r#"[{"jsonrpc":"2.0","method":M}]"#, expected: Expected::Responses(0), is_explicit: false },
 ];
 
 #[rustfmt::skip]
-const PLAIN: [Input; 2] = [
+const PLAIN: [Input; 3] = [
+    Input { what: "a batch of two numbers", text: "[1,2]", expected: Expected::Responses(2), is_explicit: false },
     Input { what: "JSON that is no request", text: r#"{"jsonrpc":"2.0","method":1,"params":"a"}"#, expected: NO_REQUEST, is_explicit: false },
     Input { what: "JSON that is no request", text: r#"{"jsonrpc":"2.0","id":7,"method":M,"params":"a"}"#, expected: NO_REQUEST, is_explicit: false },
 ];
@@ -231,7 +231,7 @@ fn judge(session: &Session, input: &Input, reply: &Reply, survives: bool) {
         .then(|| broken("the server stops", format!("After {what}, the server answers no more.")));
     session.record(Rule::Survives, reply, stops);
     // Every official SDK drops a line that it cannot read.
-    let origin = if is_mcp && !session.is_over_http() { FROM_THE_SDK } else { "" };
+    let origin = if is_mcp && survives && !session.is_over_http() { FROM_THE_SDK } else { "" };
     let codes = match input.expected {
         Expected::Error(codes) => codes,
         Expected::Responses(count) => return judge_batch(session, input, reply, count, origin),
@@ -279,22 +279,27 @@ fn judge_batch(session: &Session, input: &Input, reply: &Reply, count: usize, or
         }),
     );
     // A server without batches refuses the whole with one error.
-    let is_refused = matches!(all[..], [only] if only.kind == Kind::Response && only.has_no_id());
+    let is_refused = matches!(all[..], [only] if only.kind == Kind::Response && (only.has_no_id() || only.is_error() && invented.is_some()));
+    // Streamable HTTP lets a server answer notifications that it cannot accept with an error status.
+    let may_refuse = count == 0
+        && session.target.protocol == Protocol::Mcp
+        && reply.status().is_some_and(|status| status >= 400);
     let finding = match responses.len() {
+        _ if may_refuse => None,
         0 if !all.is_empty() => Some(broken(
             "an empty array",
             format!("The answer to {} is an empty array.", input.what),
         )),
         0 if count > 0 => Some(
             broken(
-                "no response",
+                format!("no response to {}", input.what),
                 format!("There is no JSON-RPC response to {}.{origin}", input.what),
             )
             .warning(),
         ),
         _ if is_refused => Some(
             broken(
-                "one error for the whole",
+                format!("one error for {}", input.what),
                 format!("There is one error for {} as a whole.", input.what),
             )
             .warning(),

@@ -156,13 +156,12 @@ pub fn absent_resource(session: &mut Session) -> Result<(), String> {
         return Ok(());
     };
     let finding = match reply.code() {
-        // That is a finding of `codes/retired`.
-        Some(RESOURCE_NOT_FOUND) => None,
         _ if session.is_modern() => unless_code(&reply, &[INVALID_PARAMS], "an absent resource"),
+        Some(RESOURCE_NOT_FOUND) => None,
         Some(code) => Some(
             broken(
                 format!("{code} and not -32002"),
-                format!("An absent resource gets {code}, and not -32002.{FROM_THE_SDK}"),
+                format!("An absent resource gets the code {code}, and not -32002. No official SDK sends -32002."),
             )
             .warning(),
         ),

@@ -1,6 +1,7 @@
 //! What each check sends. Only `calls` names a real method, tool, prompt or resource.
 
 pub mod calls;
+mod input_schema;
 pub mod malformed;
 pub mod mcp;
 pub mod requests;

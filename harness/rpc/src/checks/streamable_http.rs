@@ -94,9 +94,16 @@ pub fn mirrored_headers(session: &mut Session) -> Result<(), String> {
         ("a missing Mcp-Method", session.harmless().with_header("mcp-method", None)),
         ("another Mcp-Method", session.harmless().with_header("mcp-method", Some(NO_SUCH_NAME))),
     ];
-    if session.has("tools") {
-        let mut call =
-            || session.request("tools/call", Some(json!({"name": NO_SUCH_NAME, "arguments": {}})));
+    let named = json!({"name": NO_SUCH_NAME, "arguments": {}});
+    for (capability, method, params) in [
+        ("tools", "tools/call", named.clone()),
+        ("prompts", "prompts/get", named),
+        ("resources", "resources/read", json!({"uri": format!("wirefault://none/{NO_SUCH_NAME}")})),
+    ] {
+        if !session.has(capability) {
+            continue;
+        }
+        let mut call = || session.request(method, Some(params.clone()));
         requests.push(("a missing Mcp-Name", call().with_header("mcp-name", None)));
         requests.push((
             "another Mcp-Name",
@@ -118,12 +125,22 @@ pub fn token(session: &mut Session) -> Result<(), String> {
     else {
         return Ok(());
     };
-    if with_header(session, "authorization", None)?.1 >= 400 {
+    if with_header(session, "authorization", None)?.1 >= 400 || opening_needs_token(session)? {
         let (reply, status) =
             with_header(session, "authorization", Some(&format!("Bearer {}", altered(token))))?;
         session.record(Rule::HttpToken, &reply, unless_status(status, 401, "a wrong token"));
     }
     Ok(())
+}
+
+/// A server may ask for the token only at the start, and take the session for it from then on.
+fn opening_needs_token(session: &Session) -> Result<bool, String> {
+    let Some(revision) = session.revision.filter(|_| !session.is_modern()) else {
+        return Ok(false);
+    };
+    let mut fresh = Session::connect(&session.target, None)?;
+    let request = fresh.initialize_request(revision).with_header("authorization", None);
+    Ok(matches!(fresh.first_request(&request)?.status(), Some(401 | 403)))
 }
 
 pub fn get(session: &mut Session) -> Result<(), String> {
@@ -132,12 +149,13 @@ pub fn get(session: &mut Session) -> Result<(), String> {
     }
     let request = session.http_request("GET");
     let Ok(answer) = session.send_http(&request, 0) else {
+        session.check_is_usable()?;
         // A server may hold a stream's headers back until it has an event.
         session.target.remark(
             Rule::HttpGet,
             Tally::ruled_out("the GET stayed open without headers, as a stream with no event may"),
         );
-        return session.check_is_usable();
+        return Ok(());
     };
     let is_stream =
         answer.is_success() && answer.media_type().as_deref() == Some("text/event-stream");

@@ -40,7 +40,10 @@ impl Server {
                 .map_or(bare(204), |reply| Response::json(200, reply)),
             _ if !self.is_mcp => bare(405),
             _ if self.has("http-token") && token != Some(TOKEN)
-                || self.has("http-any-token") && token.is_none() =>
+                || self.has("http-any-token") && token.is_none()
+                || self.has("http-session-for-token")
+                    && body["method"] == "initialize"
+                    && token != Some(TOKEN) =>
             {
                 Response {
                     headers: vec![("WWW-Authenticate", r#"Bearer realm="notes""#.into())],
@@ -64,7 +67,12 @@ impl Server {
         let mirrored = [
             ("mcp-protocol-version", params["_meta"].get(META_VERSION)),
             ("mcp-method", body.get("method").filter(|_| !self.has("http-ignores-headers"))),
-            ("mcp-name", params.get("name").or(params.get("uri"))),
+            (
+                "mcp-name",
+                params
+                    .get("name")
+                    .or(params.get("uri").filter(|_| !self.has("http-ignores-uri-header"))),
+            ),
             ("mcp-param-title", title),
         ];
         let differs = |(name, value): &(&str, Option<&Value>)| {

@@ -56,6 +56,8 @@ pub const MCP_DEFECTS: &[Defect] = defects!("mcp":
     ("http-404-for-get", "http/get", "Has no route for GET."),
     ("http-200-for-unknown-method", "http/unknown-method", "Sends -32601 with the status 200."),
     ("http-ignores-headers", "http/headers", "Does not compare Mcp-Method with the body."),
+    ("http-ignores-uri-header", "http/headers", "Does not compare Mcp-Name with a resource's URI."),
+    ("http-session-for-token", "http/token", "Asks for the bearer token only in `initialize`."),
     ("http-any-token", "http/token", "Needs a bearer token, and takes any."),
 );
 

@@ -192,6 +192,7 @@ impl Session {
             {
                 return Err(format!("{method} got {}", reply.received()));
             }
+            (Some(0), _) => "A request got no HTTP answer.".into(),
             (Some(status), _) => {
                 format!("A request got the status {status} and no JSON-RPC response.")
             }

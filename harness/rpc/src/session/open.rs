@@ -122,7 +122,7 @@ impl Session {
         match (&self.ended, &reply.response, reply.status()) {
             (Some(cause), None, _) => NotOpened::Down(cause.replacen("the process ended", &format!("it ended without answering {method}"), 1)),
             (None, None, None) => NotOpened::Down(self.explain(&format!(
-                "it did not answer {method} within {:?}. It must write one JSON message a line to stdout, and flush it",
+                "it did not answer {method} within {:?} (--startup-timeout). It must write one JSON message a line to stdout, and flush it",
                 self.patience()
             ))),
             (.., Some(429 | 502..=504)) => NotOpened::Down(format!("{method} got {}", reply.received())),

@@ -86,7 +86,7 @@ impl Session {
             _ => None,
         };
         let finding = finding.map(|finding| {
-            self.placed(finding.with_exchange("(nothing that asks for it)", message.to_string()))
+            self.placed(finding.with_exchange("(it came unasked)", message.to_string()))
         });
         self.target.keep(Rule::OnlyMessages, finding);
         is_one

@@ -5,6 +5,7 @@
 
 mod apply;
 mod context;
+mod describe;
 mod edit;
 mod forge;
 mod signing;
@@ -15,6 +16,7 @@ use std::sync::LazyLock;
 
 pub(crate) use apply::{WireFrame, edit_evidence, edit_frame};
 pub(crate) use context::{FaultContext, expand, expand_text};
+pub(crate) use describe::{fit_fixes, in_words};
 pub(crate) use edit::{Edit, Target, WhichTime};
 use serde::{Deserialize, Serialize};
 pub(crate) use signing::{sign_command, sign_document};

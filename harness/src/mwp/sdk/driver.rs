@@ -14,6 +14,7 @@ use crate::library::case::Case;
 use crate::library::target::Target;
 use crate::library::tester::{Grade, Tester};
 use crate::library::{Adapter, Operation};
+use crate::mwp::faults::fit_fixes;
 
 struct Library {
     target: Target,
@@ -52,7 +53,9 @@ impl Driver for Library {
 
     fn run(&self, job: &Job) -> Tally {
         self.target.run(|tester| match offers::profile(tester, &job.check.profile) {
-            (true, probe) => [probe, self.run_offered(tester, job)].into_iter().collect(),
+            (true, probe) => {
+                [probe, fit_fixes(self.run_offered(tester, job))].into_iter().collect()
+            }
             (false, probe) => probe,
         })
     }

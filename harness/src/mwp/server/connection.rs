@@ -256,6 +256,7 @@ impl Connection {
     fn ping(&mut self, recorder: &mut FrameRecorder) -> impl Fn(&Value) -> bool + use<> {
         let (ping, may_be_refused) = (Request::from(frames::ping()), self.may_be_ended);
         self.write(recorder, &ping);
+        recorder.barrier = frames::text(&ping.value["nonce"]).into();
         self.ping_id = ping.value["frameId"].clone();
         move |frame| {
             frame["replyToNonce"] == ping.value["nonce"]

@@ -26,7 +26,7 @@ impl Driver for Server {
     }
 
     fn run(&self, job: &Job) -> Tally {
-        checks::run(self, job)
+        crate::mwp::faults::fit_fixes(checks::run(self, job))
     }
 
     fn gone(&self) -> Option<String> {

@@ -3,6 +3,7 @@
 mod attribution;
 mod case;
 mod case_runner;
+mod change;
 mod checks;
 mod connection;
 mod diagnose;

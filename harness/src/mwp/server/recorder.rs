@@ -13,10 +13,10 @@ use super::attribution::Subject;
 use super::case::Case;
 use super::events::{Events, Novelty};
 use super::frame_rules::{internals_leak, misleading_guidance, misshapen, secret_leak, unrelated};
-use super::ids;
 use super::observation::{Answer, Evidence, Message, Observation, Request};
 use super::pace::Pace;
 use super::target::{SESSION_TOKEN, Server};
+use super::{change, ids};
 use crate::mwp::frames::{integer, text};
 use crate::transport::websocket::Close;
 
@@ -28,6 +28,10 @@ pub(super) struct FrameRecorder<'a> {
     pub trace: Trace,
     /// What is running now.
     pub case: Rc<Case>,
+    /// How many of its steps have begun.
+    pub steps_begun: usize,
+    /// The nonce of the latest PING that was sent only to learn that the server has caught up.
+    pub barrier: String,
     /// Since the last audit.
     pub events: Events,
     /// The latest sequences seen of any action, by Group ID.
@@ -47,6 +51,8 @@ impl<'a> FrameRecorder<'a> {
             server,
             trace: Trace::default(),
             case: Rc::default(),
+            steps_begun: 0,
+            barrier: String::new(),
             events: Events::default(),
             sequences: VecDeque::new(),
             heard_again: HashSet::new(),
@@ -79,7 +85,7 @@ impl<'a> FrameRecorder<'a> {
             let mut shown = frame.value.clone();
             shown["sessionToken"] = "[redacted]".into();
             self.trace.record(Direction::Received, shown.to_string().as_bytes());
-        } else {
+        } else if !self.folds_barrier(frame) {
             self.trace.record(Direction::Received, &frame.bytes);
         }
         let frame_type = text(&frame.value["frameType"]);
@@ -103,6 +109,16 @@ impl<'a> FrameRecorder<'a> {
             // Whatever else a server says in answer is its error, however far from the schema.
             _ => self.heard_error(frame, requests),
         }
+    }
+
+    /// If `frame` answers the barrier, takes that out of the trace, where the two would be half of it.
+    fn folds_barrier(&mut self, frame: &Message) -> bool {
+        frame.value["replyToNonce"] == *self.barrier && self.trace.forget_sent(&self.barrier)
+    }
+
+    /// What the running case has done so far that a valid Command does not.
+    pub fn change(&self) -> Option<String> {
+        change::of_steps(self.case.steps.get(..self.steps_begun)?)
     }
 
     /// Judges whether a connection of this Agent may be sent `frame`.
@@ -193,6 +209,7 @@ impl<'a> FrameRecorder<'a> {
         self.server.run_wide.record_with(check, findings, |finding| {
             let mut finding = Finding {
                 summary: format!("{} First seen in the case {}.", finding.summary, self.case.name),
+                changed: self.change(),
                 received: (!received.is_empty()).then(|| readable(received)),
                 ..finding.traced(self.trace.lines()).saving(&*self.case)
             };

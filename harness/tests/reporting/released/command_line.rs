@@ -10,7 +10,8 @@ use crate::workspace::Workspace;
 const TARGET: &str = "--config f --url ws://127.0.0.1:1 --world f --socket f --ca f --cli f \
     --startup-timeout 0.5 --out d --seed 9007199254740991 --cases 1 --duration 0.5 \
     --timeout 0.5 --filter a --filter b --require a --require b --allow a --allow b --strict \
-    --jobs 1 --release d --vectors a --vectors b --revision r --baseline f --write-baseline f";
+    --jobs 1 --release d --vectors a --vectors b --revision r --baseline f --write-baseline f \
+    --ready f --verbose";
 
 /// Each command, the number of arguments that it requires, and ways to call it.
 #[rustfmt::skip]
@@ -21,12 +22,13 @@ const COMMANDS: &[(&str, usize, &[&str])] = &[
     ("doctor", 0, &["mwp", "--seed random", TARGET]),
     ("serve", 1, &["mwp --list --defect a --defect b --variant a --variant b --tls --http \
         --port 65535 --socket f --world f --request-log f"]),
-    ("verify", 1, &["f --suite mwp --require a --require b --revision r --strict"]),
+    ("verify", 1, &["f --suite mwp --require a --require b --revision r --strict", "f --baseline f --config f"]),
     ("report", 1, &["a b c --out d", "--format text", "--format markdown", "--format html",
-        "--format junit", "--format badge", "--format shields"]),
-    ("init", 1, &["mwp d"]),
+        "--format junit", "--format badge", "--format shields",
+        "--format snapshot", "--baseline f --verbose"]),
+    ("init", 1, &["mwp d", "http --openapi f"]),
     ("world", 0, &["--out d --force"]),
-    ("list", 0, &["mwp"]),
+    ("list", 0, &["mwp", "--config f"]),
     ("explain", 1, &["mwp/collapse/command"]),
     ("check-log", 2, &["mwp f --secrets f --declared a --declared b --strict", #[cfg(unix)] "tenon f"]),
     ("vectors export", 1, &["d --force"]),

@@ -2,6 +2,7 @@
 //! add lines to these pins at each release, and never change or remove one.
 
 mod command_line;
+mod contract_api;
 mod core_api;
 mod features;
 #[cfg(unix)]

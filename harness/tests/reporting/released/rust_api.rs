@@ -92,6 +92,7 @@ const _: fn(world::World) -> World = |world| world;
 const _: [fn() -> Suite; 4] = [Suite::mwp, Suite::mwp_sdk, Suite::jcs, Suite::mwp_client];
 #[cfg(unix)]
 const _: [fn() -> Suite; 2] = [Suite::tenon, Suite::tenon_client];
+const _: [fn() -> Suite; 3] = [Suite::http, Suite::jsonrpc, Suite::mcp];
 const _: [fn(Suite, u64) -> Suite; 2] = [Suite::seed, Suite::cases];
 const _: fn(Suite, Duration) -> Suite = Suite::timeout;
 const _: fn(Suite) -> Suite = Suite::strict;

@@ -57,7 +57,7 @@ const LIKELY_EXCEPTIONS: &[&str] = &[
     r"\b[A-Z]\w*[a-z]Error[:(]",
     r"Failed validating '\w+' in |is not valid under any of the given schemas",
     r"\d+ validation errors? for \w+|errors\.pydantic\.dev",
-    r": line \d+ column \d+ \(char \d+\)|in JSON at position \d+",
+    r"line \d+ column \d+ \(char \d+\)|in JSON at position \d+",
     r"codec can't (?:en|de)code|object has no attribute|Cannot read propert(?:y|ies) of",
 ];
 

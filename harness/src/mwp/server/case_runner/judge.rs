@@ -151,7 +151,7 @@ impl CaseRunner<'_> {
         };
         let finding = wrong.map(|(observed, summary): (String, String)| {
             let finding = Finding::new(&self.recorder.case.name, summary, observed);
-            let finding = finding.with_evidence(
+            let finding = Finding { changed: self.recorder.change(), ..finding }.with_evidence(
                 readable(&self.recorder.shown(&seen.request)),
                 received(&seen),
                 wanted,

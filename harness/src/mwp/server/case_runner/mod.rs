@@ -211,6 +211,7 @@ impl<'a> CaseRunner<'a> {
 
     fn begin(&mut self, case: &Case) {
         self.recorder.case = case.clone().into();
+        self.recorder.steps_begun = 0;
         self.recorder.trace = Trace::default();
         self.labels = BTreeMap::from([(
             String::new(),
@@ -254,6 +255,7 @@ impl<'a> CaseRunner<'a> {
     }
 
     fn step(&mut self, step: &Step) -> Result<(), Stop> {
+        self.recorder.steps_begun += 1;
         match step {
             Step::Send(send) => match self.send(send) {
                 Err(Stop::RuledOut(_)) if send.if_possible => Ok(()),
