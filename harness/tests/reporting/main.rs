@@ -14,6 +14,7 @@ mod own_suite;
 #[cfg(unix)]
 mod redaction;
 mod released;
+mod rust_samples;
 mod second_canonicalizer;
 mod settings;
 mod snapshots;

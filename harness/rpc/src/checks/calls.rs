@@ -11,7 +11,7 @@ use wirefault_http::shared::{
     other_types,
 };
 
-use super::{in_words, input_schema, unless_code};
+use super::{in_words, input_schema, internal_for_wrong_parameters, unless_code};
 use crate::contract::{Call, Case, Change, Contract, Declared, PROMPT, RESOURCE, TOOL};
 use crate::message::Message;
 use crate::protocol::{INTERNAL_ERROR, INVALID_PARAMS, Protocol, RESOURCE_NOT_FOUND};
@@ -320,9 +320,7 @@ impl<'a> Caller<'a> {
                 unless_code(reply, &[INVALID_PARAMS], "a prompt without a required argument"),
             );
         } else if reply.code().is_some() {
-            let finding = (reply.code() == Some(INTERNAL_ERROR))
-                .then(|| broken("-32603 for wrong parameters", "Wrong parameters get -32603."));
-            self.session.record(Rule::InvalidParams, reply, finding);
+            self.session.record(Rule::InvalidParams, reply, internal_for_wrong_parameters(reply));
         }
     }
 

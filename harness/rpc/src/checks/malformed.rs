@@ -231,7 +231,12 @@ fn judge(session: &Session, input: &Input, reply: &Reply, survives: bool) {
         .then(|| broken("the server stops", format!("After {what}, the server answers no more.")));
     session.record(Rule::Survives, reply, stops);
     // Every official SDK drops a line that it cannot read.
-    let origin = if is_mcp && survives && !session.is_over_http() { FROM_THE_SDK } else { "" };
+    let is_unreadable = input.expected == NOT_JSON || input.text.starts_with('[');
+    let origin = if is_mcp && is_unreadable && survives && !session.is_over_http() {
+        FROM_THE_SDK
+    } else {
+        ""
+    };
     let codes = match input.expected {
         Expected::Error(codes) => codes,
         Expected::Responses(count) => return judge_batch(session, input, reply, count, origin),

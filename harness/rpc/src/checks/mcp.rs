@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use wirefault_http::shared::broken;
 
-use super::{FROM_THE_SDK, in_words, unless_code, unless_status_and_code};
+use super::{
+    FROM_THE_SDK, in_words, internal_for_wrong_parameters, unless_code, unless_status_and_code,
+};
 use crate::protocol::*;
 use crate::rules::Rule;
 use crate::session::{Outgoing, Reply, Session};
@@ -143,7 +145,9 @@ pub fn unknown_tool(session: &mut Session) -> Result<(), String> {
             session.record(
                 Rule::InvalidParams,
                 &reply,
-                unless_code(&reply, &[INVALID_PARAMS, INVALID_REQUEST, HEADER_MISMATCH], what),
+                internal_for_wrong_parameters(&reply).or_else(|| {
+                    unless_code(&reply, &[INVALID_PARAMS, INVALID_REQUEST, HEADER_MISMATCH], what)
+                }),
             );
         }
     }

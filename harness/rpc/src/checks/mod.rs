@@ -55,3 +55,8 @@ fn in_words(class: &str) -> &str {
         other => other,
     }
 }
+
+fn internal_for_wrong_parameters(reply: &Reply) -> Option<Finding> {
+    (reply.code() == Some(crate::protocol::INTERNAL_ERROR))
+        .then(|| broken("-32603 for wrong parameters", "Wrong parameters get -32603."))
+}
