@@ -3,7 +3,7 @@
 pip install schemathesis==4.32.5
 python3 harness/benches/http_suite.py target/release/wirefault [cost] [scale] [defects | DEFECT...]
 
-It needs GNU time. Exits 1 if a target is missed, or if wirefault misses a defect.
+It needs GNU time and strace. Exits 1 if a target is missed, or if wirefault misses a defect.
 Each run's output stays in target/http-bench, where the failures that are counted can be read.
 """
 
@@ -25,9 +25,11 @@ from urllib.request import ProxyHandler, Request, build_opener
 SCHEMATHESIS_VERSION = "4.32.5"
 ROOT = Path(__file__).resolve().parents[2]
 LOGS = ROOT / "target/http-bench"
-CONTRACT = (ROOT / "harness/http/src/reference/contract.toml").read_text()
+REFERENCE = ROOT / "harness/http/src/reference"
+CONTRACT = (REFERENCE / "contract.toml").read_text()
 BEARER = "Bearer ada-test-token-0123456789"
 SEEDS = [1, 2, 3]
+FEW_ROUTES, MANY_ROUTES = 50, 500
 
 
 class Run(NamedTuple):
@@ -48,11 +50,11 @@ def reference_api(binary: str, defect: str | None = None) -> Iterator[Any]:
             server.kill()
 
 
-def call(url: str, body: object = None) -> Any:
+def add_note(url: str) -> int:
     headers = {"Authorization": BEARER, "Content-Type": "application/json"}
-    request = Request(url, json.dumps(body).encode() if body else None, headers)
+    request = Request(f"{url}/notes", b'{"title": "fixture", "text": ""}', headers)
     with build_opener(ProxyHandler({})).open(request) as answer:
-        return json.load(answer)
+        return int(json.load(answer)["id"])
 
 
 def measure(name: str, command: list[str], files: dict[str, str]) -> Run:
@@ -71,25 +73,34 @@ def measure(name: str, command: list[str], files: dict[str, str]) -> Run:
         return Run(usage.ru_utime + usage.ru_stime, peak_mib, report)
 
 
-def wirefault(binary: str, name: str, contract: str, *flags: str) -> Run:
-    command = [binary, "run", "--config=wirefault.toml", "--out=.", "--allow=writes", *flags]
+def wirefault(program: list[str], name: str, contract: str, *flags: str) -> Run:
+    command = [*program, "run", "--config=wirefault.toml", "--out=.", "--allow=writes", *flags]
     return measure(f"{name}.wirefault", command, {"wirefault.toml": contract})
 
 
-def passing_run(binary: str, name: str, contract: str, url: str, seed: int) -> Run:
-    run = wirefault(binary, name, contract, f"--url={url}", f"--seed={seed}")
+def passing_run(binary: str, routes: int | None, seed: int, *tracer: str) -> Run:
+    """With the API's own contract if `routes` is None."""
+    name = f"{routes or 'cost'}-{seed}"
+    # A large contract has no `rate_limit`, and a 429 would only add waits.
+    with reference_api(binary, "no-limit" if routes else None) as ready:
+        contract = large_contract(routes, ready["url"]) if routes else CONTRACT
+        flags = [f"--url={ready['url']}", f"--seed={seed}"]
+        run = wirefault([*tracer, binary], name, contract, *flags)
     assert run.report["result"] == "pass", f"{name} does not pass; see {LOGS}"
     return run
 
 
-def requests(run: Run) -> int:
-    """Of wirefault, where each answer is one case of this check."""
-    return int(next(c["cases"] for c in run.report["checks"] if c["id"] == "http/errors/no-5xx"))
+def count_requests(binary: str, routes: int | None) -> int:
+    """Each request has a connection of its own. Tracing costs time, so this is a separate run."""
+    trace = LOGS / "connects.txt"
+    strace = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=connect", f"--output={trace}"]
+    passing_run(binary, routes, SEEDS[0], *strace)
+    return trace.read_text().count("connect(")
 
 
-def description(url: str) -> str:
+def description() -> str:
     """The API's OpenAPI file, with the rules of our contract added that OpenAPI can state."""
-    document = call(f"{url}/openapi.json")
+    document = json.loads((REFERENCE / "openapi.json").read_bytes())
     errors = document["components"]["responses"]
     for status, error in errors.items():
         schema = error["content"]["application/problem+json"]["schema"]
@@ -107,15 +118,15 @@ def schemathesis(name: str, ready: Any, seed: int, *flags: str) -> Run:
     command += [f"--seed={seed}", "--generation-database=none", "--report-json-path=report.json"]
     # A busy machine must not cut its run short.
     command += ["--suppress-health-check=too_slow", *flags]
-    run = measure(f"{name}.schemathesis", command, {"openapi.json": description(ready["url"])})
+    run = measure(f"{name}.schemathesis", command, {"openapi.json": description()})
     assert run.report["complete"], f"{name} is incomplete; see {LOGS}"
     return run
 
 
-def medians(name: str, runs: list[Run], counts: list[int], unit: str) -> tuple[float, float]:
+def medians(name: str, runs: list[Run], work: str) -> tuple[float, float]:
     cpu, peak = median(run.cpu_seconds for run in runs), median(run.peak_mib for run in runs)
     each = ", ".join(f"{run.cpu_seconds:.2f} s {run.peak_mib:.1f} MiB" for run in runs)
-    print(f"{name}: {cpu:.2f} s of CPU, {peak:.1f} MiB, {median(counts)} {unit} ({each})")
+    print(f"{name}: {cpu:.2f} s of CPU, {peak:.1f} MiB, {work} ({each})")
     return cpu, peak
 
 
@@ -129,13 +140,12 @@ def cost(binary: str) -> bool:
         schemathesis("warm-up", ready, 1, "--max-examples=5")
     ours, theirs = [], []
     for seed in SEEDS:
-        with reference_api(binary) as ready:
-            ours.append(passing_run(binary, f"cost-{seed}", CONTRACT, ready["url"], seed))
+        ours.append(passing_run(binary, None, seed))
         with reference_api(binary) as ready:
             theirs.append(schemathesis(f"cost-{seed}", ready, seed))
-    cases = [run.report["test_cases"]["generated"] for run in theirs]
-    our_cpu, our_peak = medians("wirefault", ours, [requests(run) for run in ours], "requests")
-    their_cpu, their_peak = medians("Schemathesis", theirs, cases, "test cases")
+    cases = median(run.report["test_cases"]["generated"] for run in theirs)
+    our_cpu, our_peak = medians("wirefault", ours, f"{count_requests(binary, None)} requests")
+    their_cpu, their_peak = medians("Schemathesis", theirs, f"{cases} test cases")
     is_fast = within("CPU time", our_cpu / their_cpu, 0.1)
     return within("memory", our_peak / their_peak, 0.2) and is_fast
 
@@ -147,24 +157,20 @@ def large_contract(routes: int, url: str) -> str:
     assert routes % len(tables) == 0
     for version in range(1, routes // len(tables) + 1):
         # All prefixes share one store, so each needs a note of its own to delete.
-        note = call(f"{url}/notes", {"title": "fixture", "text": ""})
         own = "".join(table.replace(" /", f" /v{version}/", 1) for table in tables)
-        contract += own.replace("path = { id = 1 }", f"path = {{ id = {note['id']} }}")
+        contract += own.replace("path = { id = 1 }", f"path = {{ id = {add_note(url)} }}")
     return contract
 
 
 def scale(binary: str) -> bool:
-    runs: dict[int, list[Run]] = {50: [], 500: []}
+    runs: dict[int, list[Run]] = {FEW_ROUTES: [], MANY_ROUTES: []}
     for seed in SEEDS:
         for routes, own in runs.items():
-            # The contract has no `rate_limit`, and a 429 would only add waits.
-            with reference_api(binary, "no-limit") as ready:
-                contract = large_contract(routes, ready["url"])
-                own.append(passing_run(binary, f"{routes}-{seed}", contract, ready["url"], seed))
-    counts = {routes: [requests(run) for run in own] for routes, own in runs.items()}
-    small, large = (medians(f"{n} routes", runs[n], counts[n], "requests")[0] for n in runs)
-    growth = median(counts[500]) / median(counts[50])
-    return within("CPU time", large / small, 11) & within("requests", growth, 11)
+            own.append(passing_run(binary, routes, seed))
+    requests = {routes: count_requests(binary, routes) for routes in runs}
+    cpu = {n: medians(f"{n} routes", runs[n], f"{requests[n]} requests")[0] for n in runs}
+    is_fast = within("CPU time", cpu[MANY_ROUTES] / cpu[FEW_ROUTES], 11)
+    return within("requests", requests[MANY_ROUTES] / requests[FEW_ROUTES], 11) and is_fast
 
 
 def schemathesis_failures(binary: str, defect: str | None) -> set[str]:
@@ -177,7 +183,7 @@ def schemathesis_failures(binary: str, defect: str | None) -> set[str]:
 def wirefault_verdict(binary: str, defect: str, checks: str) -> str:
     """The worst verdict of the checks that must catch the defect."""
     serve = [binary, "serve", "http", "--defect", defect]
-    report = wirefault(binary, defect, CONTRACT, "--allow=timing", "--", *serve).report
+    report = wirefault([binary], defect, CONTRACT, "--allow=timing", "--", *serve).report
     patterns = re.sub("CLASS|ROUTE", "*", checks).split()
     own = [one for one in report["checks"] if any(fnmatch(one["id"], p) for p in patterns)]
     return next((v for v in ["fail", "warn"] if any(one["verdict"] == v for one in own)), "MISSED")
