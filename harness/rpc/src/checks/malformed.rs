@@ -134,10 +134,7 @@ pub fn run(target: &Arc<Target>, inputs: Vec<(Option<Revision>, &'static Input)>
 
 /// `Some` if it is still owed a response.
 fn send(mut session: Session, input: &'static Input) -> Result<Option<Sent>, String> {
-    if !session.still_answers() {
-        session.check_is_usable()?;
-        return Err("the server does not answer before the input is sent".into());
-    }
+    session.confirm_it_answers()?;
     let message = input.message(&session);
     if session.is_over_http() {
         let reply = session.attempt(&message)?;

@@ -54,11 +54,7 @@ pub fn unknown_method(session: &mut Session) -> Result<(), String> {
 
 /// It ends the session on stdio, where only the end of the stream shows that no response is coming.
 pub fn notifications(session: &mut Session) -> Result<(), String> {
-    // Else the silence afterwards would be put down to the notifications.
-    if !session.still_answers() {
-        session.check_is_usable()?;
-        return Err("the server does not answer before the notifications are sent".into());
-    }
+    session.confirm_it_answers()?;
     let mut last = Reply::default();
     for (method, params) in
         [(NO_SUCH_NAME.into(), Some(json!({}))), (format!("notifications/{NO_SUCH_NAME}"), None)]

@@ -243,10 +243,23 @@ impl Session {
         })
     }
 
+    /// Before a probe, so that an earlier silence is not put down to it.
+    pub fn confirm_it_answers(&mut self) -> Result<(), String> {
+        if self.still_answers() {
+            return Ok(());
+        }
+        self.check_is_usable()?;
+        Err(match self.is_over_http() {
+            true => "the server no longer answers a plain request".into(),
+            false => self.give_up_on_hang(),
+        })
+    }
+
     fn give_up_on_hang(&mut self) -> String {
         let reason =
             format!("the server stopped answering: nothing came within {:?}", self.target.timeout);
         let explained = self.explain(&reason);
+        self.target.remark(Rule::Answered, wirefault_core::Tally::unproven(&reason));
         let mut notes = self.target.notes();
         notes.hangs += 1;
         if notes.hangs >= MOST_HANGS {

@@ -63,6 +63,7 @@ impl Session {
             Some(JULY_2026) => session.discover(),
             Some(revision) => session.initialize(revision),
         }?;
+        target.keep(Rule::Answered, None);
         Ok(session)
     }
 
