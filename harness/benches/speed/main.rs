@@ -5,6 +5,7 @@ mod common;
 mod floor;
 mod measure;
 
+use std::collections::BTreeSet;
 use std::env;
 use std::io::Write;
 use std::path::Path;
@@ -118,8 +119,18 @@ fn gateway() -> Result<(), &'static str> {
 }
 
 fn default_runs() -> Result<(), &'static str> {
-    for suite in common::suites() {
-        let Cost { wall, cases, .. } = median_of(|| against_reference(&suite, &[]));
+    // The checks of `http` come from a contract, and `init` writes that of the reference API.
+    let project = tempfile::tempdir().unwrap();
+    Cost::of(
+        common::wirefault().args(["init", "http"]).current_dir(&project).stdout(Stdio::null()),
+        0,
+    );
+    let contract = project.path().join("wirefault.toml");
+    let of_http = ["--config", contract.to_str().unwrap()];
+    let suites: BTreeSet<_> = common::suites().into_iter().chain(["http".into()]).collect();
+    for suite in suites {
+        let options = if suite == "http" { &of_http[..] } else { &[] };
+        let Cost { wall, cases, .. } = median_of(|| against_reference(&suite, options));
         println!("  {suite}: {wall:.2} s for {cases} cases");
     }
     Ok(())

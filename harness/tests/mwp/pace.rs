@@ -182,3 +182,17 @@ fn another_actions_error_does_not_hide_the_answer_that_follows_it() {
         peer.answer(message)
     });
 }
+
+#[test]
+fn a_close_that_answers_invalid_text_is_not_taken_for_a_late_one() {
+    static SESSIONS: AtomicUsize = AtomicUsize::new(0);
+    let (report, _) = run_against("mwp/classify/parse", ENOUGH, |peer, message| {
+        let is_first = parsed(message)["phase"] == "client_init";
+        SESSIONS.fetch_add(is_first.into(), Ordering::Relaxed);
+        peer.answer(message)
+    });
+    // It ends those connections without a Close frame.
+    assert_eq!(verdict(&report, "mwp/classify/parse"), Verdict::Warn);
+    // After a late close, each of some 60 cases would get a session of its own.
+    assert!(SESSIONS.load(Ordering::Relaxed) < 25, "{SESSIONS:?}");
+}

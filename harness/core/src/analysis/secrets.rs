@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::encodings;
 
-const BUCKET_BITS: u32 = 17;
+const BUCKET_BITS: u32 = 20;
+/// The buckets are marked anew once this many spellings have been forgotten.
+const MOST_STALE_MARKS: usize = 8192;
 /// Shorter secrets would match by chance.
 pub const SHORTEST_SECRET: usize = 12;
 /// Three quarters of a token count as the token, if they are this long.
@@ -86,8 +88,9 @@ impl fmt::Debug for Secrets {
 }
 
 struct Index {
-    /// By [`bucket`]: how many anchors are there. It spares hashing nearly every window.
-    occupancy: Vec<u32>,
+    /// By [`bucket`]: one bit, set if an anchor may be there. It spares hashing nearly every window.
+    occupancy: Vec<u64>,
+    stale_marks: usize,
     by_anchor: HashMap<u64, Vec<Arc<Spelling>>>,
     short_lived: VecDeque<Vec<Arc<Spelling>>>,
     short_lived_bytes: usize,
@@ -99,7 +102,8 @@ struct Index {
 impl Default for Index {
     fn default() -> Self {
         Self {
-            occupancy: vec![0; 1 << BUCKET_BITS],
+            occupancy: vec![0; (1 << BUCKET_BITS) / 64],
+            stale_marks: 0,
             lasting: HashSet::new(),
             words: Vec::new(),
             by_anchor: HashMap::new(),
@@ -109,9 +113,15 @@ impl Default for Index {
     }
 }
 
-/// Fibonacci hashing.
-fn bucket(anchor: u64) -> usize {
-    (anchor.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKET_BITS)) as usize
+/// A word of the occupancy and a bit of it, by Fibonacci hashing.
+fn bucket(anchor: u64) -> (usize, u64) {
+    let hash = anchor.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKET_BITS);
+    ((hash / 64) as usize, 1 << (hash % 64))
+}
+
+fn mark(occupancy: &mut [u64], anchor: u64) {
+    let (word, bit) = bucket(anchor);
+    occupancy[word] |= bit;
 }
 
 struct Spelling {
@@ -185,11 +195,17 @@ impl Secrets {
         while index.short_lived.len() > REMEMBERED || index.short_lived_bytes > REMEMBERED_BYTES {
             for old in index.short_lived.pop_front().unwrap_or_default() {
                 index.short_lived_bytes -= old.bytes.len();
-                index.occupancy[bucket(old.anchor())] -= 1;
+                index.stale_marks += 1;
                 let mut others = index.by_anchor.remove(&old.anchor()).unwrap_or_default();
                 others.retain(|other| !Arc::ptr_eq(other, &old));
                 index.by_anchor.extend((!others.is_empty()).then(|| (old.anchor(), others)));
             }
+        }
+        if index.stale_marks > MOST_STALE_MARKS {
+            let Index { occupancy, by_anchor, stale_marks, .. } = &mut *index;
+            occupancy.fill(0);
+            by_anchor.keys().for_each(|anchor| mark(occupancy, *anchor));
+            *stale_marks = 0;
         }
     }
 
@@ -235,7 +251,7 @@ impl Index {
             .map(|bytes| Arc::new(Spelling { kind, bytes }))
             .collect();
         for spelling in &spellings {
-            self.occupancy[bucket(spelling.anchor())] += 1;
+            mark(&mut self.occupancy, spelling.anchor());
             self.by_anchor.entry(spelling.anchor()).or_default().push(Arc::clone(spelling));
         }
         spellings
@@ -246,7 +262,8 @@ impl Index {
         let (mut found, mut window, occupancy) = (Vec::new(), 0u64, &self.occupancy[..]);
         for (&byte, end) in bytes.iter().zip(1..) {
             window = window << 8 | u64::from(byte);
-            if occupancy[bucket(window)] > 0 {
+            let (word, bit) = bucket(window);
+            if occupancy[word] & bit != 0 {
                 let candidates = self.by_anchor.get(&window).into_iter().flatten();
                 let whole = candidates.filter(|spelling| bytes[..end].ends_with(&spelling.bytes));
                 found.extend(whole.map(|spelling| (end, &**spelling)));

@@ -20,6 +20,9 @@ pub struct Check {
     #[doc(hidden)]
     pub fix: String,
     pub(crate) schedule: Schedule,
+    /// Without one, its ID decides its lane.
+    pub(crate) lane: Option<usize>,
+    pub(crate) takes_turns: bool,
     pub(crate) is_generated: bool,
     pub(crate) can_be_ruled_out: bool,
     pub(crate) joins_any_filter: bool,
@@ -52,6 +55,8 @@ impl Check {
             rule: rule.into(),
             fix: fix.into(),
             schedule: Schedule::Shared,
+            lane: None,
+            takes_turns: false,
             is_generated: false,
             can_be_ruled_out: false,
             joins_any_filter: false,
@@ -82,6 +87,19 @@ impl Check {
     #[doc(hidden)]
     pub fn alone(self) -> Self {
         Self { schedule: Schedule::Alone, ..self }
+    }
+
+    /// Like [`alone`](Self::alone), but while it only waits, it may pass its [turn](super::Job::turn)
+    /// to such checks next to it in the list. Each of them needs a lane of its own.
+    #[doc(hidden)]
+    pub fn in_turns(self) -> Self {
+        Self { takes_turns: true, ..self.alone() }
+    }
+
+    /// For a check that needs a certain lane, or is so slow that the lanes must be balanced.
+    #[doc(hidden)]
+    pub fn in_lane(self, lane: usize) -> Self {
+        Self { lane: Some(lane), ..self }
     }
 
     /// A choice that the protocol allows can leave it without a case, and its profile still proven.

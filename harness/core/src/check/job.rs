@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Check;
+use crate::support::turns::Turn;
 
 /// One run of one check.
 pub struct Job<'a> {
@@ -14,6 +15,9 @@ pub struct Job<'a> {
     /// No other job of this lane runs at the same time.
     #[doc(hidden)]
     pub lane: usize,
+    /// Only a check that runs in turns has one.
+    #[doc(hidden)]
+    pub turn: Option<&'a Turn<'a>>,
     /// Derived from the run's seed and the check's ID.
     #[doc(hidden)]
     pub seed: u64,

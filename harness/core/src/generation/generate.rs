@@ -236,6 +236,7 @@ mod tests {
         Job {
             check: &CHECK,
             lane: 0,
+            turn: None,
             seed: 1,
             replaying: false,
             case_count: None,

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::check::{Check, Job, Schedule, Tally};
 use crate::settings::{Implementation, Settings};
+use crate::support::turns::{Turn, in_turns};
 use crate::support::{Error, interrupt};
 
 const INTERRUPTED: &str = "the run was interrupted";
@@ -151,29 +152,35 @@ impl Run<'_> {
                     while let Some(lane) = next_lane() {
                         with(Schedule::Shared)
                             .filter(|check| self.lane_of(check) == lane)
-                            .for_each(|check| self.one(check));
+                            .for_each(|check| self.one(check, None));
                     }
                 });
             }
         });
-        with(Schedule::Alone).chain(with(Schedule::RunWide)).for_each(|check| self.one(check));
+        let others: Vec<_> = with(Schedule::Alone).chain(with(Schedule::RunWide)).collect();
+        for together in others.chunk_by(|one, next| one.takes_turns && next.takes_turns) {
+            match together {
+                [check] => self.one(check, None),
+                _ => drop(in_turns(together, |check, turn| self.one(check, Some(turn)))),
+            }
+        }
     }
 
     fn lane_of(&self, check: &Check) -> usize {
-        (check.derive(0) % self.plan.suite.lanes as u64) as usize
+        check.lane.unwrap_or_else(|| (check.derive(0) % self.plan.suite.lanes as u64) as usize)
     }
 
     fn cut_short(&self) -> Option<String> {
         interrupt::requested().then(|| INTERRUPTED.into()).or_else(|| self.driver.gone())
     }
 
-    fn one(&self, check: &Check) {
+    fn one(&self, check: &Check, turn: Option<&Turn>) {
         let started = Instant::now();
         let judged =
             |tally| judge::verdict(check, tally, &self.settings.secrets, started.elapsed());
         let required = check.profile == "core" || self.settings.require.contains(&check.profile);
         let mut tally = match self.driver.not_offered(check) {
-            None => self.tally(check),
+            None => self.tally(check, turn),
             not_offered => Tally { not_offered, ..Tally::default() },
         };
         let report = match tally.take_reason_to_skip(required) {
@@ -187,7 +194,7 @@ impl Run<'_> {
         self.finished.lock().expect("only `insert` runs under it").insert(check.id.clone(), report);
     }
 
-    fn tally(&self, check: &Check) -> Tally {
+    fn tally(&self, check: &Check, turn: Option<&Turn>) -> Tally {
         let ended =
             || self.cut_short().map(|cause| cause.lines().next().unwrap_or_default().to_owned());
         // A run-wide check still has to report what was seen before the end.
@@ -197,6 +204,7 @@ impl Run<'_> {
         let job = Job {
             check,
             lane: self.lane_of(check),
+            turn,
             seed: check.derive(self.seed),
             replaying: self.plan.replaying,
             case_count: self.settings.cases,

@@ -6,6 +6,7 @@ pub mod interrupt;
 pub(crate) mod state;
 pub mod template;
 pub mod text;
+pub mod turns;
 pub mod user_files;
 
 pub use error::Error;

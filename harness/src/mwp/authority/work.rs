@@ -1,5 +1,7 @@
 //! A WorkItem from authorization to checkpoint: enough to fence owners and leases.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{Cause, Group, Refusal, Request};
@@ -7,7 +9,7 @@ use crate::mwp::frames::{fresh_id, integer, text};
 use crate::mwp::oracle::Timestamp;
 
 /// No lease or offer lasts longer than a year.
-const LONGEST_SECONDS: u64 = 365 * 86_400;
+const LONGEST_SECONDS: f64 = 365.0 * 86_400.0;
 
 #[derive(Default)]
 pub(super) struct WorkItem {
@@ -25,10 +27,10 @@ struct Grant<T> {
 
 impl<T> Grant<T> {
     fn new(to: T, seconds: &Value) -> Self {
+        let seconds = seconds.as_f64().filter(|seconds| *seconds >= 0.0).unwrap_or(300.0);
         Self {
             to,
-            until: Timestamp::now()
-                .plus_seconds(integer(seconds).unwrap_or(300).min(LONGEST_SECONDS) as i64),
+            until: Timestamp::from_now(Duration::from_secs_f64(seconds.min(LONGEST_SECONDS))),
         }
     }
 

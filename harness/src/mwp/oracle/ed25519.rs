@@ -34,10 +34,17 @@ pub(crate) fn signature(bytes: &[u8]) -> Result<Signature, &'static str> {
     if !r.is_torsion_free() {
         return Err("R is outside the prime-order subgroup");
     }
-    if Scalar::from_canonical_bytes(*signature.s_bytes()).is_none().into() {
-        return Err("S is not below the group order");
-    }
-    Ok(signature)
+    has_canonical_s(&signature).then_some(signature).ok_or("S is not below the group order")
+}
+
+/// [`signature`] without its costly rules on `R`, which are met wherever [`holds`] is true: `R` is
+/// then the canonical encoding of `[S]B - [k]A`, and both `B` and `A` are of prime order.
+pub(crate) fn signature_with_any_r(bytes: &[u8]) -> Option<Signature> {
+    Signature::from_slice(bytes).ok().filter(has_canonical_s)
+}
+
+fn has_canonical_s(signature: &Signature) -> bool {
+    Scalar::from_canonical_bytes(*signature.s_bytes()).is_some().into()
 }
 
 /// The verification equation, for a key and a signature that passed the functions above.

@@ -53,11 +53,25 @@ pub(crate) fn verify_conforming(
     document: &Json,
     registry: Result<&Registry, &Rejection>,
 ) -> Result<Verified, Rejection> {
-    let envelope = stages::check_envelope(kind, document)?;
+    let Some(envelope) = stages::envelope_with_any_r(kind, document) else {
+        return verify_with(&stages::check_envelope(kind, document)?, kind, document, registry);
+    };
+    // A wrong `R` comes before any later failure.
+    verify_with(&envelope, kind, document, registry)
+        .map_err(|later| stages::check_envelope(kind, document).err().unwrap_or(later))
+}
+
+/// Runs stages 4 to 6.
+fn verify_with(
+    envelope: &stages::Envelope,
+    kind: Kind,
+    document: &Json,
+    registry: Result<&Registry, &Rejection>,
+) -> Result<Verified, Rejection> {
     let registry = registry.map_err(Rejection::clone)?;
-    let key = stages::resolve_key(registry, &envelope)?;
+    let key = stages::resolve_key(registry, envelope)?;
     let signing_bytes = stages::signing_bytes(document)?;
-    stages::check_signature(key, &signing_bytes, &envelope)?;
+    stages::check_signature(key, &signing_bytes, envelope)?;
     Ok(Verified {
         organization_id: registry.organization_id.clone(),
         kind,

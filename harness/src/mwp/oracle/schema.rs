@@ -89,6 +89,12 @@ impl Schema {
         })
     }
 
+    /// Faster than asking for the violation.
+    pub(crate) fn accepts(&self, document: &Value) -> bool {
+        let validator = self.validator.get_or_init(|| self.compile());
+        validator.as_ref().is_ok_and(|validator| validator.is_valid(document))
+    }
+
     fn compile(&self) -> Result<jsonschema::Validator, String> {
         jsonschema::draft202012::options()
             .with_registry(&self.definitions.registry)

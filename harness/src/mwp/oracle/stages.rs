@@ -41,6 +41,13 @@ pub(crate) fn check_envelope(kind: Kind, document: &Json) -> Result<Envelope, Re
     read_envelope(kind, document, signature)
 }
 
+/// Stage 3 for a document that goes on to pass stage 6; see [`ed25519::signature_with_any_r`].
+pub(crate) fn envelope_with_any_r(kind: Kind, document: &Json) -> Option<Envelope> {
+    check_time_binding(kind, document).ok()?;
+    let value = base64url::decode(text_at(document, "/signature/value").ok()?)?;
+    read_envelope(kind, document, ed25519::signature_with_any_r(&value)?).ok()
+}
+
 /// The part of stage 3 that ties `signature.createdAt` to the protected time.
 pub(crate) fn check_time_binding(kind: Kind, document: &Json) -> Result<(), Rejection> {
     let protected = text_at(document, kind.time_pointer())?;

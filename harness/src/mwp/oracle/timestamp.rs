@@ -5,7 +5,7 @@
 mod model;
 
 use std::fmt;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
 
@@ -41,7 +41,11 @@ impl Timestamp {
 
     /// The present, cut to microseconds.
     pub(crate) fn now() -> Timestamp {
-        let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Timestamp::from_now(Duration::ZERO)
+    }
+
+    pub(crate) fn from_now(duration: Duration) -> Timestamp {
+        let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default() + duration;
         let fraction = format!("{:06}", elapsed.subsec_micros()).trim_end_matches('0').to_owned();
         Timestamp { unix_seconds: elapsed.as_secs() as i64, fraction }
     }

@@ -219,8 +219,12 @@ impl Connection {
         seen: &mut Observation,
         grants: Grants,
     ) {
-        recorder.pace.closes_late |=
-            self.has_refused && !self.may_be_ended && matches!(seen.answer, Answer::Closed(_));
+        if self.has_refused && !self.may_be_ended && matches!(seen.answer, Answer::Closed(_)) {
+            match seen.request.is_text() {
+                true => recorder.pace.closes_late = true,
+                false => recorder.pace.unclear_closes += 1,
+            }
+        }
         self.has_ignored = matches!(seen.answer, Answer::Ignored);
         if self.has_ignored || seen.answer.code().is_some() {
             self.unsettled_since.get_or_insert_with(Instant::now);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use wirefault_core::json::Json;
 
+use super::observation::Message;
 use crate::mwp::frames::text;
 
 /// Far more than a batch of cases causes; it bounds what a flood can cost.
@@ -31,17 +32,30 @@ impl Events {
         self.by_action_id.entry(action_id.into()).or_default();
     }
 
-    pub fn add(&mut self, event: &Value) -> Novelty {
+    /// Takes the Event of an EVENT frame.
+    pub fn add(&mut self, frame: &Message) -> Novelty {
+        let event = &frame.value["event"];
         let Some(kept) = self.by_action_id.get_mut(text(&event["cause"]["id"])) else {
             return Novelty::NewOrForeign;
         };
-        let whole = Json::from(event.clone());
-        let event = whole.to_value_within(LARGEST_WHOLE_EVENT);
+        if kept.contains(event) {
+            return Novelty::Repeat;
+        }
+        let (event, bytes) = match frame.json.as_ref().map(Json::footprint) {
+            Some(bytes @ ..=LARGEST_WHOLE_EVENT) => (event.clone(), bytes),
+            _ => {
+                let whole = Json::from(event.clone());
+                (
+                    whole.to_value_within(LARGEST_WHOLE_EVENT),
+                    whole.footprint().min(LARGEST_WHOLE_EVENT),
+                )
+            }
+        };
         match kept.iter().find(|first| first["eventId"] == event["eventId"]) {
             Some(first) if *first == event => Novelty::Repeat,
             Some(first) => Novelty::Changed(first.to_string()),
             None => {
-                self.bytes += whole.footprint().min(LARGEST_WHOLE_EVENT);
+                self.bytes += bytes;
                 kept.extend((self.bytes <= MOST_BYTES).then_some(event));
                 Novelty::NewOrForeign
             }
@@ -68,8 +82,9 @@ mod tests {
 
     use super::*;
 
-    fn event(id: usize, content: &str) -> Value {
-        json!({"eventId": id, "cause": {"id": "a"}, "payload": {"epoch": 7, "content": content}})
+    fn event(id: usize, content: &str) -> Message {
+        let event = json!({"eventId": id, "cause": {"id": "a"}, "payload": {"epoch": 7, "content": content}});
+        Message::received(json!({"event": event}).to_string().into(), false)
     }
 
     #[test]
@@ -85,7 +100,8 @@ mod tests {
 
     #[test]
     fn a_flood_is_bounded_and_noticed() {
-        let mut events = Events { bytes: MOST_BYTES - 4000, ..Events::default() };
+        let one_and_a_half = event(0, "").json.unwrap().footprint() * 3 / 2;
+        let mut events = Events { bytes: MOST_BYTES - one_and_a_half, ..Events::default() };
         events.watch_for("a");
         (0..3).for_each(|id| _ = events.add(&event(id, "")));
         assert_eq!((events.all().count(), events.are_all_kept()), (1, false));

@@ -237,7 +237,12 @@ impl FaultContext for LiveContext<'_> {
                     let earliest = server.earliest_actions.lock().expect("no panic under the lock");
                     earliest.get(&self.variables["agentId"])?.clone()
                 }
-                "shortestLease" => server.options.shortest_lease.unwrap_or(1).max(1).to_string(),
+                "shortestLease" => server
+                    .options
+                    .shortest_lease
+                    .filter(|seconds| *seconds > 0.0)
+                    .unwrap_or(1.0)
+                    .to_string(),
                 "otherGroupId" => server.private_world.group(other_lane).id.clone(),
                 "otherConversationId" => conversation_id(server, other_lane),
                 "otherMembershipEpoch" => {
@@ -312,9 +317,9 @@ fn membership_epoch(server: &Server, lane: usize, agent_id: &str) -> u64 {
 /// Where the oracle stops on a frame that a client sends.
 pub(super) fn oracle_stage(server: &Server, request: &Request) -> Stage {
     // The frame's schema holds the Command's.
-    let verified = request.conforming("websocket-frame").and_then(|frame| {
+    let verified = request.as_frame().and_then(|frame| {
         let verify = |command| verify_conforming(Kind::Command, command, Ok(&server.registry));
-        frame.member("command").map(verify).transpose()
+        frame.member("command").map(verify).transpose().map_err(|rejection| rejection.stage)
     });
-    verified.map_or_else(|rejection| rejection.stage, |_| Stage::Complete)
+    verified.err().unwrap_or(Stage::Complete)
 }

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::panic::resume_unwind;
 use std::rc::Rc;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -32,6 +32,8 @@ pub(super) struct Message {
     pub value: Value,
     /// It was received, and is so large that `value` is abridged and `json` is not kept.
     is_abridged: bool,
+    /// Whether `value` conforms to the schema of all frames.
+    is_frame: OnceLock<bool>,
 }
 
 impl Message {
@@ -43,7 +45,7 @@ impl Message {
         match Json::parse(&bytes).ok() {
             Some(json) if json.footprint() > LARGEST_VALUE => {
                 let value = json.to_value_within(LARGEST_VALUE);
-                Self { bytes, is_binary, json: None, value, is_abridged: true }
+                Self { bytes, is_binary, json: None, value, is_abridged: true, ..Self::default() }
             }
             json => Self::whole(json, bytes, is_binary),
         }
@@ -51,7 +53,7 @@ impl Message {
 
     fn whole(json: Option<Json>, bytes: Vec<u8>, is_binary: bool) -> Self {
         let value = json.as_ref().map_or(Value::Null, Json::to_value);
-        Self { bytes, is_binary, json, value, is_abridged: false }
+        Self { bytes, is_binary, json, value, ..Self::default() }
     }
 
     /// Why the whole message is not [`conforming`](Self::conforming), if it is not.
@@ -69,16 +71,28 @@ impl Message {
     }
 
     /// Stages 1 and 2, for the schema of this `definition`.
-    pub fn conforming(&self, definition: &str) -> Result<&Json, Rejection> {
+    fn conforming(&self, definition: &str) -> Result<(), Rejection> {
+        self.strict_json()?;
+        let checked = schema::wire(definition).check_value(&self.value);
+        checked.map_err(|violation| Stage::Schema.reject(violation))
+    }
+
+    /// The frame, unless it fails stage 1 or 2.
+    pub fn as_frame(&self) -> Result<&Json, Stage> {
+        let json = self.strict_json().map_err(|rejection| rejection.stage)?;
+        let is_frame =
+            self.is_frame.get_or_init(|| schema::wire("websocket-frame").accepts(&self.value));
+        is_frame.then_some(json).ok_or(Stage::Schema)
+    }
+
+    fn strict_json(&self) -> Result<&Json, Rejection> {
         let json = match &self.json {
             _ if self.is_binary => Err("it is a binary message"),
             None => Err("it is not JSON"),
             Some(json) if json.find_duplicate().is_some() => Err("it repeats a member"),
             Some(json) => Ok(json),
         };
-        let json = json.map_err(|problem| Stage::Parse.reject(problem))?;
-        let checked = schema::wire(definition).check_value(&self.value);
-        checked.map(|()| json).map_err(|violation| Stage::Schema.reject(violation))
+        json.map_err(|problem| Stage::Parse.reject(problem))
     }
 }
 
@@ -103,6 +117,11 @@ impl Request {
         self.value["command"]["actionId"].as_str()
     }
 
+    /// If not, closing the connection is a right answer to it.
+    pub fn is_text(&self) -> bool {
+        !self.is_binary && str::from_utf8(&self.bytes).is_ok()
+    }
+
     /// Whether a server that accepts it says nothing.
     pub fn has_no_receipt(&self) -> bool {
         matches!(self.value["frameType"].as_str(), Some("SUBSCRIBE" | "ACK"))
@@ -118,7 +137,8 @@ impl From<WireFrame> for Request {
 
 impl From<Value> for Request {
     fn from(value: Value) -> Self {
-        WireFrame { bytes: value.to_string().into(), binary: false }.into()
+        let bytes = serde_json::to_vec(&value).expect("a value serializes");
+        Self(Message { json: Json::parse(&bytes).ok(), bytes, value, ..Message::default() }.into())
     }
 }
 

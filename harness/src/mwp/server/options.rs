@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 pub(super) const KEYS: &[&str] = &[
     "groups",
@@ -37,10 +37,21 @@ pub(super) struct Options {
     pub receipts: ReceiptPointers,
     /// A limit on Messages that a test may run into.
     pub rate_limit: Option<RateLimit>,
-    /// The shortest lease or offer that it grants, in seconds.
-    pub shortest_lease: Option<u32>,
+    /// The shortest lease or offer that it grants, in seconds, which may have a fraction.
+    #[serde(deserialize_with = "seconds")]
+    #[cfg_attr(test, schemars(with = "Option<f64>", range(min = 0)))]
+    pub shortest_lease: Option<f64>,
     /// The URL of its metrics, in Prometheus text format.
     pub metrics: Option<String>,
+}
+
+fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
+    match Option::<f64>::deserialize(from)? {
+        Some(seconds) if !(0.0..=f64::MAX).contains(&seconds) => {
+            Err(serde::de::Error::custom("expected a number of seconds, 0 or more"))
+        }
+        seconds => Ok(seconds),
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -195,5 +206,17 @@ impl Options {
     /// The allowed skew is never declared, so this is a day or more.
     pub fn early_seconds(&self) -> i64 {
         self.stale_seconds().max(2 * DAY)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortest_lease_may_be_whole_or_have_a_fraction() {
+        let read = |value| toml::from_str::<Options>(&format!("shortestLease = {value}")).ok();
+        let leases = ["2", "0.25", "-1", "nan"].map(|value| read(value)?.shortest_lease);
+        assert_eq!(leases, [Some(2.0), Some(0.25), None, None]);
     }
 }

@@ -13,6 +13,8 @@ pub(super) struct Pace<'a> {
     pub slowest: Duration,
     /// The server has closed a connection some time after an error, so none is used again after one.
     pub closes_late: bool,
+    /// How often a close may have been either such a one or the right answer. The case is then run again.
+    pub unclear_closes: u64,
     /// A close or a further error has followed a request that seemed settled, at most this long after it.
     pub reacts_within: Option<Duration>,
     /// How long to listen after each answer for such a reaction.
@@ -25,6 +27,7 @@ impl<'a> Pace<'a> {
             server,
             slowest: Duration::ZERO,
             closes_late: false,
+            unclear_closes: 0,
             reacts_within: None,
             listens_for: None,
         }

@@ -147,7 +147,7 @@ impl<'a> FrameRecorder<'a> {
         // Only a frame that parses and conforms surely has an ID that the server could read.
         if let Answer::Error(error) = &seen.answer
             && !may_be_unasked
-            && seen.request.conforming("websocket-frame").is_ok()
+            && seen.request.as_frame().is_ok()
         {
             let frame = seen.frames.iter().find(|frame| frame.value["error"] == *error);
             let wrong = unrelated(error, &seen.subject, &seen.request);
@@ -232,7 +232,7 @@ impl<'a> FrameRecorder<'a> {
                 self.sequences.push_front((group_id.clone(), sequence));
             }
         }
-        let changed = match self.events.add(event) {
+        let changed = match self.events.add(frame) {
             Novelty::NewOrForeign => return,
             Novelty::Repeat => None,
             Novelty::Changed(first) => {

@@ -17,6 +17,8 @@ use crate::mwp::oracle::{Registry, base64url};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const LANES: usize = 4;
+/// The spare Agent belongs to the Groups of the first so many lanes.
+pub(crate) const SPARE_LANES: usize = 3;
 /// A run that revokes keys uses up five, or more if it has a difference to confirm.
 const REVOCABLE_KEYS: usize = 64;
 
@@ -76,7 +78,7 @@ impl PrivateWorld {
             let coordinator_id = maker.agent(&format!("coordinator-{number}"), &[Validity::Valid]);
             let workers: Vec<_> = [&peer_id, &worker_id]
                 .into_iter()
-                .chain((number < 3).then_some(&spare_id))
+                .chain((number < SPARE_LANES).then_some(&spare_id))
                 .collect();
             let group_id =
                 maker.group(format!("wirefault lane {number}"), &coordinator_id, &workers);

@@ -35,7 +35,7 @@ impl CaseRunner<'_> {
     /// When what `events` granted just now runs out, if we asked for so many `seconds`.
     pub(super) fn expiry_of(&self, kind: PayloadKind, events: &[&Value], seconds: &str) -> Expiry {
         let told = events.iter().filter_map(|event| seconds_granted(kind, event)).reduce(f64::max);
-        let declared = self.recorder.server.options.shortest_lease.map(f64::from);
+        let declared = self.recorder.server.options.shortest_lease;
         let seconds = told.unwrap_or(seconds.parse().unwrap_or(0.0)).max(declared.unwrap_or(0.0));
         Expiry {
             granted: Instant::now(),

@@ -118,7 +118,7 @@ impl CaseRunner<'_> {
         let mut is_complete = true;
         if seen.close.is_none() {
             self.send(send)?;
-            let later = connection.linger(&mut self.recorder, is_undue);
+            let later = self.linger(connection, is_undue);
             is_complete = !later.timed_out;
             seen.frames.extend(later.frames.into_iter().filter(|frame| is_undue(&frame.value)));
         }
@@ -130,6 +130,20 @@ impl CaseRunner<'_> {
                 .into());
         }
         Ok(())
+    }
+
+    fn linger(
+        &mut self,
+        connection: &mut Connection,
+        is_awaited: &dyn Fn(&Value) -> bool,
+    ) -> Observation {
+        let mut wait = || connection.linger(&mut self.recorder, is_awaited);
+        let Some(turn) = self.turn else { return wait() };
+        let seen = turn.pass_while(wait);
+        // Meanwhile the others have fenced the spare Agent, and nobody has answered the server's PINGs.
+        self.links.clear();
+        self.epochs.remove(&Role::Spare);
+        seen
     }
 
     /// A connection of the Worker's that has come as far as `state`.

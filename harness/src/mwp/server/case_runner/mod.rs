@@ -23,6 +23,7 @@ use sessions::Link;
 use transitions::ExpectedTransitions;
 use wirefault_core::Tally;
 use wirefault_core::check::trace::Trace;
+use wirefault_core::support::turns::Turn;
 use wirefault_core::support::{deadline, interrupt};
 
 use super::case::{Case, Send, Step, Variables};
@@ -95,6 +96,8 @@ struct Pressure {
 
 pub(super) struct CaseRunner<'a> {
     pub recorder: FrameRecorder<'a>,
+    /// With one, it lets other runners act while it waits for an Event that must not come.
+    pub turn: Option<&'a Turn<'a>>,
     lane: usize,
     links: BTreeMap<Role, Link>,
     fenced: BTreeMap<Role, Link>,
@@ -131,6 +134,7 @@ impl<'a> CaseRunner<'a> {
     pub fn new(server: &'a Server, lane: usize) -> Self {
         Self {
             recorder: FrameRecorder::new(server),
+            turn: None,
             lane,
             links: BTreeMap::new(),
             fenced: BTreeMap::new(),

@@ -9,11 +9,14 @@ use crate::mwp::server::observation::Answer;
 
 impl CaseRunner<'_> {
     pub(super) fn attempt_until_sure(&mut self, case: &Case) -> CaseResult {
-        let pace = |runner: &Self| (runner.recorder.pace.closes_late, runner.pressure_scale);
+        let pace = |runner: &Self| {
+            let pace = &runner.recorder.pace;
+            (pace.closes_late, pace.unclear_closes, runner.pressure_scale)
+        };
         let pace_before = pace(self);
         let mut result = self.attempt(case);
         if pace(self) != pace_before {
-            // We have just learnt something of the server's pace, which may explain what the case saw.
+            // The server's pace may explain what the case saw.
             self.links.clear();
             result = self.attempt(case);
         } else if !result.tally.findings.is_empty() {

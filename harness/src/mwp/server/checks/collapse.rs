@@ -220,12 +220,18 @@ impl Observer<'_, '_> {
             *within = recorder.pace.reacts_within.take().max(*within);
             !connections.is_empty() && within.is_none()
         };
-        let mut is_waiting = true;
-        while is_waiting && Instant::now() < end && !interrupt::requested() {
-            is_waiting = listen(&mut shared, &mut on_shared);
-            for Comparison { watched, reacts_within, .. } in comparisons.iter_mut() {
-                is_waiting |= listen(watched, reacts_within);
+        let mut wait = || {
+            let mut is_waiting = true;
+            while is_waiting && Instant::now() < end && !interrupt::requested() {
+                is_waiting = listen(&mut shared, &mut on_shared);
+                for Comparison { watched, reacts_within, .. } in comparisons.iter_mut() {
+                    is_waiting |= listen(watched, reacts_within);
+                }
             }
+        };
+        match self.work.job.turn {
+            Some(turn) => turn.pass_while(wait),
+            None => wait(),
         }
         for comparison in comparisons {
             comparison.watched.clear();
@@ -239,6 +245,8 @@ impl Observer<'_, '_> {
             return;
         };
         let longest = self.runner.recorder.pace.grace_period();
+        // What we heard may have been a reaction to another check's outage, with our own yet to come.
+        let bound = if self.work.job.turn.is_some() { longest } else { bound };
         let mut period = FIRST_LISTENING;
         while self.failing < MOST_FAILING_COMPARISONS {
             let pace = &mut self.runner.recorder.pace;

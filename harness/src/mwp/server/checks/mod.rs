@@ -4,6 +4,7 @@ mod audit;
 mod challenge;
 mod collapse;
 mod core_list;
+mod foreign_events;
 mod generated;
 mod group_cases;
 mod late_faults;
@@ -51,8 +52,6 @@ pub(super) struct Entry {
     method: fn(Work) -> Tally,
     /// The method may only provoke replies with its cases, and leave their `expect` to other checks.
     may_ignore_expect: bool,
-    /// For checks that run alone and need a Group of the spare Agent.
-    lane: Option<usize>,
     needs_world: bool,
 }
 
@@ -64,7 +63,6 @@ impl Entry {
             combined: Vec::new,
             method: each_case,
             may_ignore_expect: false,
-            lane: None,
             needs_world: true,
         }
     }
@@ -81,12 +79,19 @@ impl Entry {
         Self { method, may_ignore_expect: true, ..self }
     }
 
+    /// Like [`by`](Self::by), for a method that grades each case's `expect`.
+    fn graded_by(self, method: fn(Work) -> Tally) -> Self {
+        Self { method, ..self }
+    }
+
     fn generated_by(self, method: fn(Work) -> Tally) -> Self {
         Self { check: self.check.generated(), method, ..self }
     }
 
+    /// Checks that run alone may need a Group of the spare Agent. The others that have a lane are the
+    /// slow ones, spread so that all lanes take about as long.
     fn in_lane(self, lane: usize) -> Self {
-        Self { lane: Some(lane), ..self }
+        Self { check: self.check.in_lane(lane), ..self }
     }
 
     fn before_authentication(self) -> Self {
@@ -174,7 +179,7 @@ pub(super) fn run(server: &Server, job: &Job) -> Tally {
             .filter(|case| lacks_for(server, case).is_none())
             .collect()
     };
-    let lane = entry.lane.unwrap_or(job.lane);
+    let lane = job.lane;
     // First, so that a run-wide check sees these replies too.
     let users = if entry.may_ignore_expect { users_own(job) } else { Vec::new() };
     let graded = (!users.is_empty()).then(|| CaseRunner::run_all(server, lane, &users));

@@ -16,6 +16,11 @@ fn alone(profile: &'static str, check: Check) -> Entry {
     shared(profile, check.alone())
 }
 
+/// Most of these end with a wait for late reactions, during which the next one runs.
+fn in_turns(profile: &'static str, check: Check) -> Entry {
+    shared(profile, check.in_turns())
+}
+
 #[rustfmt::skip]
 pub(super) fn entries() -> Vec<Entry> {
     vec![
@@ -30,16 +35,16 @@ pub(super) fn entries() -> Vec<Entry> {
             "Compare `expectedRevision` in every Command that changes structured state.")),
         shared("work", Check::must("mwp/work/ownership", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
             "An owner with an old Ownership Epoch gets WORK_STALE_OWNERSHIP, and the loser of an offer cannot take the WorkItem.",
-            "Compare the Ownership Epoch on every Command that executes work, and end an offer once it is accepted.")),
+            "Compare the Ownership Epoch on every Command that executes work, and end an offer once it is accepted.")).in_lane(1),
         shared("work", Check::must("mwp/work/lapsed-owner", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
             "An Agent whose ownership ran out cannot act on a WorkItem that another now owns.",
-            "Compare the actor with the current owner on every Command that executes work.").unless_ruled_out()),
+            "Compare the actor with the current owner on every Command that executes work.").unless_ruled_out()).in_lane(3),
         shared("work", Check::must("mwp/work/lease", &["MWP-WRK-013", "MWP-WRK-014", CLASSIFY],
             "A Command under an expired or earlier Execution Lease gets WORK_LEASE_EXPIRED, and a new session revokes the lease.",
-            "Compare the Lease ID and its expiry on every Command that cites one, and revoke an Agent's leases when it reconnects.")),
+            "Compare the Lease ID and its expiry on every Command that cites one, and revoke an Agent's leases when it reconnects.")).in_lane(3),
         shared("work", Check::must("mwp/work/offer", &["MWP-WRK-003", "MWP-WRK-004", "MWP-EXT-004"],
             "Accepting an offer that has expired gets WORK_OFFER_EXPIRED.",
-            "Compare the offer's expiry with the time of acceptance.").unless_ruled_out()),
+            "Compare the offer's expiry with the time of acceptance.").unless_ruled_out()).in_lane(2),
         shared("work", Check::must("mwp/work/transitions", &["MWP-WRK-003", "MWP-EXT-004"],
             "A Command that the WorkItem's state does not permit gets INVALID_STATE_TRANSITION.",
             "Look every transition up in the table of section 10.2.")),
@@ -49,7 +54,7 @@ pub(super) fn entries() -> Vec<Entry> {
         shared("audit", Check::must("mwp/audit/record", &["MWP-SDV-018", "MWP-SDV-016"],
             "After each failed verification, the audit record holds the first failing stage and a specific reason.",
             "Write the record where verification stops, with the semantic stage rather than the place in your code."))
-            .with_faults(|fault| fault.stage != Stage::Complete && !fault.is_long() && stops_at(fault.stage, fault)).by(audit::stages),
+            .with_faults(|fault| fault.stage != Stage::Complete && !fault.is_long() && stops_at(fault.stage, fault)).by(audit::stages).in_lane(3),
         alone("audit", Check::must("mwp/audit/admission", &["MWP-ADM-012"],
             "A failure in the Admission path is recorded with the stage `admission`.",
             "Use that one stage for everything that fails after the six, and tell the causes apart by reason.")).by(audit::stages),
@@ -62,16 +67,16 @@ pub(super) fn entries() -> Vec<Entry> {
         shared("audit", Check::should("mwp/audit/fields", &[NOTE],
             "An audit record names the release, the Action and correlation IDs, the signing hash, and whether state changed.",
             "Add `release`, `actionId`, `correlationId`, `signingHash` and `stateChanged` where they are known.")).by(audit::fields),
-        alone("admission", Check::must("mwp/admission/log", &["MWP-ADM-003", "MWP-ADM-012", "MWP-SDV-018"],
+        in_turns("admission", Check::must("mwp/admission/log", &["MWP-ADM-003", "MWP-ADM-012", "MWP-SDV-018"],
             "Whatever goes wrong with the Admission Log, the Command fails closed and looks like any refused signature.",
-            "Treat every outcome but a validated record as AUTH_INVALID_SIGNATURE.")).by(collapse::signatures),
-        alone("admission", Check::must("mwp/admission/registry", &["MWP-SDV-011", "MWP-SDV-018"],
+            "Treat every outcome but a validated record as AUTH_INVALID_SIGNATURE.")).by(collapse::signatures).in_lane(0),
+        in_turns("admission", Check::must("mwp/admission/registry", &["MWP-SDV-011", "MWP-SDV-018"],
             "With Registry evidence unavailable or incomplete, the Command fails closed and looks like any refused signature.",
-            "Fail stage 4, with the same error as for an unknown key.")).by(collapse::signatures),
-        alone("admission", Check::must("mwp/admission/recovery", &["MWP-EXT-005"],
+            "Fail stage 4, with the same error as for an unknown key.")).by(collapse::signatures).in_lane(3),
+        in_turns("admission", Check::must("mwp/admission/recovery", &["MWP-EXT-005"],
             "Once an outage is over, the Command that it stopped succeeds under its original Action ID.",
-            "Record nothing under an Action ID until its Command is accepted.").unless_ruled_out()),
-        alone("admission", Check::must("mwp/admission/revocation", &["MWP-SDV-014", "MWP-SDV-018"],
+            "Record nothing under an Action ID until its Command is accepted.").unless_ruled_out()).in_lane(2),
+        in_turns("admission", Check::must("mwp/admission/revocation", &["MWP-SDV-014", "MWP-SDV-018"],
             "A key that is revoked during a connection stops working at once, and looks like any refused signature.",
             "Resolve the key against current Registry evidence for every Command.")).by(collapse::revocation).in_lane(1),
         alone("admission", Check::must("mwp/admission/backdating", &["MWP-ADM-010", "MWP-ADM-012"],

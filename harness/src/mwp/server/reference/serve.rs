@@ -14,7 +14,7 @@ use super::Core;
 use super::commands::RATE_LIMIT;
 use super::handshake::TRANSCRIPT;
 use super::session::Conversation;
-use super::transitions::{DECLARED_LEASE, OWN_PAYLOAD};
+use super::transitions::OWN_PAYLOAD;
 use crate::common::reference::ServeOptions;
 use crate::mwp::authority::FRESHNESS_SECONDS;
 use crate::mwp::world::World;
@@ -51,6 +51,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
         .with("freshness", FRESHNESS_SECONDS)
         .over(credentials.unwrap_or_default());
     let is_limited = core.has("rate-limit") || core.has("limit-needs-approval");
+    let only_receipts_tell_leases = core.has("long-leases") || core.has("rounds-leases-up");
     let declarations = [
         (!core.has("core-only"), "offers", json!(["work"])),
         (!core.has("core-only"), "control", json!(hook_url)),
@@ -61,7 +62,7 @@ pub(super) fn serve(options: &ServeOptions) -> Result<(), Error> {
             json!({"messages": RATE_LIMIT.0, "seconds": RATE_LIMIT.1.as_secs()}),
         ),
         (core.has("jcs-transcript"), "challenge", json!({"jcs": TRANSCRIPT})),
-        (core.has("declared-leases"), "shortestLease", json!(DECLARED_LEASE)),
+        (!only_receipts_tell_leases, "shortestLease", json!(core.shortest_lease())),
         (core.has("own-payload"), "payloads", json!({"message.post": OWN_PAYLOAD})),
     ];
     for (_, member, value) in declarations.into_iter().filter(|(applies, ..)| *applies) {

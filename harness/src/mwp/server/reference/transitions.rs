@@ -6,8 +6,11 @@ use super::{Core, State};
 use crate::mwp::authority::{Cause, Receipt, Refusal, Request};
 use crate::mwp::frames::{integer, text};
 
-/// The least that the variant `declared-leases` grants, in seconds.
-pub(super) const DECLARED_LEASE: u64 = 2;
+/// The shortest lease or offer that is granted, in seconds.
+const SHORTEST_LEASE: f64 = 0.1;
+/// The same under some variants.
+const LONGER_LEASES: [(&str, f64); 3] =
+    [("long-leases", 60.0), ("declared-leases", 2.0), ("rounds-leases-up", 2.0)];
 /// Where the variant `own-payload` has a Message's content.
 pub(super) const OWN_PAYLOAD: &str = r#"{"id":"${messageId}","body":{"text":"${content}"}}"#;
 const FEW_RECEIPTS: usize = 64;
@@ -42,16 +45,17 @@ impl Core {
         Ok(receipt)
     }
 
+    pub fn shortest_lease(&self) -> f64 {
+        let longer = LONGER_LEASES.iter().find(|(variant, _)| self.has(variant));
+        longer.map_or(SHORTEST_LEASE, |(_, seconds)| *seconds)
+    }
+
     /// The Command as a variant or defect reads it.
     fn as_understood(&self, command: &Value) -> Value {
         let mut command = command.clone();
-        let leases =
-            [("long-leases", 60), ("declared-leases", DECLARED_LEASE), ("rounds-leases-up", 2)];
-        let shortest =
-            leases.iter().find(|(variant, _)| self.has(variant)).map_or(0, |(_, seconds)| *seconds);
         for (name, value) in command["payload"].as_object_mut().into_iter().flatten() {
             if name.ends_with("Seconds") {
-                *value = json!(integer(value).map(|seconds| seconds.max(shortest)));
+                *value = json!(value.as_f64().map(|seconds| seconds.max(self.shortest_lease())));
             }
         }
         if self.has("own-payload") && command["kind"] == "message.post" {
