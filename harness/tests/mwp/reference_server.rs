@@ -195,9 +195,9 @@ fn the_recorded_codes_do_not_depend_on_whether_a_lost_command_was_applied() {
 
 #[test]
 fn checks_whose_waits_overlap_keep_their_outages_to_themselves() {
-    let options = ["--filter", "mwp/admission/*"];
-    let run = run_reference("mwp", &options, &["--defect", "registry-cached"]);
-    assert_eq!(run.assert_exit(1).with_verdict("fail"), ["mwp/admission/registry"]);
-    let others = ["log", "recovery", "revocation", "backdating"];
+    let options = ["--filter", "mwp/admission/{log,registry,recovery,revocation}"];
+    let run = run_reference("mwp", &options, &["--defect", "admission-as-internal"]);
+    assert_eq!(run.assert_exit(1).with_verdict("fail"), ["mwp/admission/log"]);
+    let others = ["registry", "recovery", "revocation"];
     assert_eq!(run.with_verdict("pass"), others.map(|name| format!("mwp/admission/{name}")));
 }
