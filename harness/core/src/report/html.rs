@@ -17,14 +17,14 @@ const STYLE: &str = include_str!("../../templates/page/page.css");
 const SCRIPT: &str = include_str!("../../templates/page/page.js");
 
 #[derive(Template)]
-#[template(path = "report.html")]
+#[template(path = "page/report.html")]
 struct Page<'a> {
     report: &'a Report,
     standing: Standing,
 }
 
 #[derive(Template)]
-#[template(path = "matrix.html")]
+#[template(path = "page/matrix.html")]
 struct Comparison<'a> {
     matrices: Vec<Matrix<'a>>,
 }
