@@ -142,6 +142,8 @@ pub(super) fn replay(mut args: ReplayArgs) -> Result<u8, Error> {
     let (suite, file) = vectors::read(catalog(), &args.file)?;
     args.target.imply_contract(Some(&suite.name));
     let (_, settings) = args.target.resolve(Some(&suite.name))?;
+    vectors::check_against_contract(&*suite.configured(settings.config_file.as_ref())?, &file)
+        .map_err(|problem| Error::in_file(&args.file, problem))?;
     // A replay must not replace the report and the failures that it came from.
     let beside_the_run = settings.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)).join("replay");
     let holds_the_file = |out: &PathBuf| user_files::is_among(&args.file, &[out.join("failures")]);

@@ -47,7 +47,9 @@ fn replay(check: &str, case: Value, serve_options: &[&str]) -> Run {
 
 #[test]
 fn a_wrong_expectation_is_reported_or_its_file_refused_under_every_check() {
-    let checks: Vec<_> = rows(&["list"]).into_iter().map(|row| row[0].clone()).collect();
+    // The tests of `http` do the same with a contract, which it cannot run without.
+    let checks = rows(&["list"]).into_iter().map(|row| row[0].clone());
+    let checks: Vec<_> = checks.filter(|id| !id.starts_with("http/")).collect();
     let ignoring = in_parallel(&checks, |id| {
         let (suite, topic) = id.split_once('/').unwrap();
         let run =

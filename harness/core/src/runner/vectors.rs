@@ -55,7 +55,7 @@ pub fn read<'a>(
     Ok((suite, file))
 }
 
-pub(super) fn check_against_contract(suite: &Definition, file: &VectorFile) -> Result<(), String> {
+pub fn check_against_contract(suite: &Definition, file: &VectorFile) -> Result<(), String> {
     let Some(terms) = suite.terms() else { return Ok(()) };
     suite.check(&file.check)?;
     file.cases.iter().try_for_each(|case| terms.check_case(&file.check, case))
