@@ -135,7 +135,9 @@ impl Composer<'_> {
             _ => format!("{before}{secret}"),
         };
         let wrong_password = "wirefault-wrong-password";
-        let (value, shown) = match (fault, scheme) {
+        // An API key may stand in the place of the name, and no password be asked for.
+        let basic_name = login_name(right).filter(|_| *scheme == Scheme::Basic);
+        let (value, shown) = match (fault, basic_name) {
             (None, _) => {
                 (spelled(right), hidden(before, source, &format!("redacted: that of {user}")))
             }
@@ -144,10 +146,7 @@ impl Composer<'_> {
             (Some(Fault::UnknownUser), _) => {
                 (spelled(&format!("{UNKNOWN_USER}:{wrong_password}")), Shown::AsSent)
             }
-            // An API key may stand in the place of the name, and no password be asked for.
-            (_, Scheme::Basic) if let Some(name) = login_name(right) => {
-                (spelled(&format!("{name}:{wrong_password}")), Shown::AsSent)
-            }
+            (_, Some(name)) => (spelled(&format!("{name}:{wrong_password}")), Shown::AsSent),
             _ => {
                 let shown =
                     Shown::As(format!("{before}[that of {user}, with a character changed]"));
