@@ -2,7 +2,7 @@
 # Prints the CPU time (user and system) of clean builds of the last commit, and of the commit that they are
 # compared with. Downloads are not counted. Each build's `cargo --timings` page is left in target/build-timings.
 #
-#     harness/benches/build.sh [demo-before] [demo] [user-before] [http] [core]
+#     harness/benches/build.sh [demo-before] [demo] [user-before] [http] [core] [http-no-html] [core-no-html]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 before=dc550b8
@@ -35,13 +35,15 @@ measure() {
     awk -v name="$name" -v crates="$crates" '{ printf "%s: %.0f s, %d crates\n", name, $1 + $2, crates }' "$scratch/time"
 }
 
-[ $# -gt 0 ] || set -- demo-before demo user-before http core
+[ $# -gt 0 ] || set -- demo-before demo user-before http core http-no-html core-no-html
 for name; do (
     case $name in
         demo-before) check_out "$before"; measure run --release -- demo ;;
         demo) check_out HEAD; measure run -- demo ;;
         user-before) check_out "$before"; new_crate --path . --no-default-features; measure test --no-run ;;
         http | core) check_out HEAD; new_crate --path "harness/$name"; measure test --no-run ;;
+        http-no-html | core-no-html)
+            check_out HEAD; new_crate --path "harness/${name%-no-html}" --no-default-features; measure test --no-run ;;
         *) echo "no build is called $name" >&2; exit 2 ;;
     esac
 ); done
