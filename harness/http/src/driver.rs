@@ -12,9 +12,10 @@ use crate::checks::{
 };
 use crate::contract::change::Change;
 use crate::contract::{Contract, Route};
+use crate::diagnose;
+use crate::profiles::{NEEDS_WRITES, TIMING, WRITES};
 use crate::rules::Rule;
 use crate::tester::{Api, Case, Tester, unknown_route};
-use crate::{NEEDS_WRITES, TIMING, WRITES, diagnose};
 
 pub struct HttpDriver {
     contract: Arc<Contract>,

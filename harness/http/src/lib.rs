@@ -13,6 +13,7 @@
 #![allow(missing_docs, reason = "the lint takes all that `shared` reaches for the public API")]
 
 // Each group of modules uses only the groups above it.
+mod profiles;
 mod wire;
 
 mod contract;
@@ -63,12 +64,8 @@ use wirefault_core::contract::{ConfigFile, ContractSuite, Driver, Launcher, Star
 use wirefault_core::{Check, Error};
 
 use self::checks::list;
+use self::profiles::{TIMING, WRITES};
 use self::tester::Case;
-
-/// The profile of the checks that write or send wrong credentials, and the allowance for them.
-const WRITES: &str = "writes";
-const TIMING: &str = "timing";
-const NEEDS_WRITES: &str = "the target is not disposable and the run has no --allow writes";
 
 /// The `http` suite, for the contract in this file.
 pub fn suite(contract: impl Into<PathBuf>) -> ContractSuite {

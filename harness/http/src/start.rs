@@ -7,11 +7,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use wirefault_core::contract::{Launcher, StartError};
 use wirefault_core::{Error, Secrets};
 
-use crate::WRITES;
 use crate::address::choose_address;
 use crate::contract::change::as_text;
 use crate::contract::source::{self, Source, names_a_credential};
 use crate::contract::{Contract, Scheme};
+use crate::profiles::WRITES;
 use crate::tester::{Api, unknown_route};
 use crate::wire::{Client, Header, NoAnswer, Request};
 

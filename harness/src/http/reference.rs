@@ -20,5 +20,5 @@ fn serve(options: &ServeOptions) -> Result<(), Error> {
         Ready::default().implementation("wirefault reference API", env!("CARGO_PKG_VERSION"));
     let ready =
         api.ready_members().into_iter().fold(ready, |ready, (name, value)| ready.with(name, value));
-    serve_connections(options, ready, "", move |stream| api.serve(stream))
+    serve_connections(options.port, options.tls, ready, "", move |stream| api.serve(stream))
 }

@@ -23,7 +23,7 @@ pub(super) const MCP: Reference =
 fn serve(is_mcp: bool, options: &ServeOptions) -> Result<(), Error> {
     let server = Server::new(is_mcp, [&options.defects[..], &options.variants].concat());
     match options.http || options.tls {
-        true => serve_connections(options, Ready::default(), "/", |connection| {
+        true => serve_connections(options.port, options.tls, Ready::default(), "/", |connection| {
             server.serve_http(connection)
         }),
         false => server.serve_stdio().map_err(|error| Error::new(error.to_string())),

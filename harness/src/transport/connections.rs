@@ -11,7 +11,6 @@ use wirefault_core::settings::Ready;
 use wirefault_core::support::text::print_line;
 
 use super::tls;
-use crate::common::reference::ServeOptions;
 
 pub(crate) trait Connection: Read + Write {}
 
@@ -20,15 +19,15 @@ impl<T: Read + Write> Connection for T {}
 /// For a reference target that speaks HTTP itself: prints `ready` with its address and `path`, and
 /// hands each connection to `serve`. It returns only if it cannot listen.
 pub(crate) fn serve_connections(
-    options: &ServeOptions,
+    port: Option<u16>,
+    is_tls: bool,
     mut ready: Ready,
     path: &str,
     serve: impl Fn(&mut dyn Connection) + Sync,
 ) -> Result<(), Error> {
     let cannot_listen = |error| Error::new(format!("cannot listen: {error}"));
-    let listener =
-        TcpListener::bind(("127.0.0.1", options.port.unwrap_or(0))).map_err(cannot_listen)?;
-    let tls = options.tls.then(|| {
+    let listener = TcpListener::bind(("127.0.0.1", port.unwrap_or(0))).map_err(cannot_listen)?;
+    let tls = is_tls.then(|| {
         let own =
             rcgen::generate_simple_self_signed(["127.0.0.1".into()]).expect("the name is valid");
         ready.ca = Some(own.cert.pem().into());
@@ -41,7 +40,7 @@ pub(crate) fn serve_connections(
         Arc::new(config.expect("ring supports this key"))
     });
     let (scheme, address) =
-        (if options.tls { "https" } else { "http" }, listener.local_addr().map_err(cannot_listen)?);
+        (if is_tls { "https" } else { "http" }, listener.local_addr().map_err(cannot_listen)?);
     ready.url = Some(format!("{scheme}://{address}{path}"));
     print_line(&ready)?;
     std::thread::scope(|scope| {

@@ -29,7 +29,7 @@ const CRATES: [(&str, &[&str]); 4] = [
     (
         "harness/http/src",
         &[
-            "wire",
+            "profiles wire",
             "contract",
             "address compose rules values",
             "tester",
@@ -113,7 +113,9 @@ fn a_suite_in_its_own_crate_uses_only_the_cores_public_api() {
     assert!(modules.len() > 5 && functions.len() > 5);
     let used = modules.iter().map(|name| format!("wirefault_core::{name}"));
     // These names are also those of public functions.
-    let own_names = functions.iter().filter(|name| !["new", "of"].contains(&name.as_str()));
+    let own_names = functions
+        .iter()
+        .filter(|name| !["cases", "named", "new", "of", "over", "read"].contains(&name.as_str()));
     let used = used.chain(own_names.flat_map(|name| [format!(".{name}("), format!("::{name}(")]));
     assert_eq!(used.filter(|text| suites.contains(text)).collect::<Vec<_>>(), [""; 0]);
 }

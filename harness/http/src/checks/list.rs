@@ -4,8 +4,8 @@ use wirefault_core::Check;
 
 use super::idempotency::Trial;
 use crate::contract::{Class, Contract, Route};
+use crate::profiles::{TIMING, WRITES};
 use crate::rules::Rule;
-use crate::{TIMING, WRITES};
 
 /// A check that sends requests of its own. A number is an index into the route's `fails` or `alike`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -96,7 +96,11 @@ impl Rule {
         let check = if is_must { Check::must } else { Check::should }(id, basis, rule, fix);
         let check = check.run_wide().with_any_filter();
         let check = if without_a_case.is_empty() { check } else { check.unless_ruled_out() };
-        if self.sends_wrong_credentials() { check.in_profile(crate::WRITES) } else { check }
+        if self.sends_wrong_credentials() {
+            check.in_profile(crate::profiles::WRITES)
+        } else {
+            check
+        }
     }
 
     pub fn about(self) -> About {

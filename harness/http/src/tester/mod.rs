@@ -113,7 +113,7 @@ impl Tester {
             None if matches!(request.method, "GET" | "HEAD") && !may_be_wrong_password => {
                 Ok(request)
             }
-            None => Err(format!("{probe} was not sent: {}", crate::NEEDS_WRITES)),
+            None => Err(format!("{probe} was not sent: {}", crate::profiles::NEEDS_WRITES)),
         }
     }
 

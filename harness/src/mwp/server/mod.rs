@@ -33,12 +33,11 @@ mod target;
 use wirefault_core::runner::{Definition, Driver, StartError};
 use wirefault_core::settings::Settings;
 
+pub(crate) use self::target::InProcessServer;
 use super::faults;
 use super::world::LANES;
 use crate::common::BuiltIn;
 use crate::common::vectors::contents_of;
-
-pub(crate) type InProcessServer = wirefault_core::launch::InProcess<crate::mwp::world::World>;
 
 pub(crate) const SUITE: BuiltIn = BuiltIn {
     definition: || Definition {

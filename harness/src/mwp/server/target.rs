@@ -12,7 +12,6 @@ use wirefault_core::settings::{PathSetting, Ready, Settings};
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, RunWideFindings, Secrets};
 
-use super::InProcessServer;
 use super::attribution::Senders;
 use super::health::Health;
 use super::hook::Hook;
@@ -23,6 +22,8 @@ use crate::mwp::world::{PrivateWorld, World};
 use crate::transport::http;
 use crate::transport::websocket::Endpoint;
 use wirefault_core::launch::Running;
+
+pub(crate) type InProcessServer = wirefault_core::launch::InProcess<crate::mwp::world::World>;
 
 /// The private world file that a running server was seeded from.
 pub(super) const WORLD: PathSetting = PathSetting { key: "world", variable: None };
