@@ -203,7 +203,8 @@ impl RpcDriver {
             malformed::inputs(revision, eras.contains(&revision))
                 .map(move |input| (revision, input))
         });
-        let wants_errors = [Rule::MalformedAnswered, Rule::MalformedCode, Rule::Survives]
+        // An ID is most often invented where there was none to read.
+        let wants_errors = [Rule::Id, Rule::MalformedAnswered, Rule::MalformedCode, Rule::Survives]
             .into_iter()
             .any(|rule| self.wants(rule));
         let inputs = inputs.filter(|(_, input)| {
