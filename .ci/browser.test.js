@@ -84,7 +84,7 @@ test("the page leads with the claim, then the evidence, and needs no network", a
   assert.equal(await page.locator("h1 .standing").textContent(), "fail");
   assert.equal(await page.locator("main section").first().getAttribute("id"), "failures");
   const labels = await page.locator(".failure .evidence dt:visible").allTextContents();
-  assert.deepEqual(labels.slice(0, 3), ["sent", "received", "wanted"]);
+  assert.deepEqual(labels.slice(0, 4), ["changed", "sent", "received", "wanted"]);
   assert.ok((await page.locator(".comparison tbody tr:visible").count()) > 1);
   assert.match(await page.locator("#clauses").innerText(), /fail\s+MWP-SDV-018/i);
   assert.deepEqual(trouble, []);
