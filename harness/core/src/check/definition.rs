@@ -1,5 +1,7 @@
 //! What a check is, before it has run.
 
+use std::ops::Range;
+
 use sha2::{Digest, Sha256};
 
 use super::Level;
@@ -21,7 +23,7 @@ pub struct Check {
     pub fix: String,
     pub(crate) schedule: Schedule,
     /// Without one, its ID decides its lane.
-    pub(crate) lane: Option<usize>,
+    pub(crate) lanes: Option<Range<usize>>,
     pub(crate) takes_turns: bool,
     pub(crate) is_generated: bool,
     pub(crate) can_be_ruled_out: bool,
@@ -55,7 +57,7 @@ impl Check {
             rule: rule.into(),
             fix: fix.into(),
             schedule: Schedule::Shared,
-            lane: None,
+            lanes: None,
             takes_turns: false,
             is_generated: false,
             can_be_ruled_out: false,
@@ -90,16 +92,17 @@ impl Check {
     }
 
     /// Like [`alone`](Self::alone), but while it only waits, it may pass its [turn](super::Job::turn)
-    /// to such checks next to it in the list. Each of them needs a lane of its own.
+    /// to such checks in other lanes.
     #[doc(hidden)]
     pub fn in_turns(self) -> Self {
         Self { takes_turns: true, ..self.alone() }
     }
 
-    /// For a check that needs a certain lane, or is so slow that the lanes must be balanced.
+    /// For a check that needs certain lanes, or is so slow that it should start early in lanes of
+    /// its own. The numbers wrap around where the target has fewer.
     #[doc(hidden)]
-    pub fn in_lane(self, lane: usize) -> Self {
-        Self { lane: Some(lane), ..self }
+    pub fn in_lanes(self, lanes: Range<usize>) -> Self {
+        Self { lanes: Some(lanes), ..self }
     }
 
     /// A choice that the protocol allows can leave it without a case, and its profile still proven.

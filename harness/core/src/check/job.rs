@@ -6,15 +6,18 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Check;
+use crate::support::lanes::Slot;
 use crate::support::turns::Turn;
 
 /// One run of one check.
 pub struct Job<'a> {
     #[doc(hidden)]
     pub check: &'a Check,
-    /// No other job of this lane runs at the same time.
+    /// One or more. No other job of these lanes runs at the same time.
     #[doc(hidden)]
-    pub lane: usize,
+    pub lanes: &'a [usize],
+    /// Only a check that runs beside others has one.
+    pub(crate) slot: Option<&'a Slot<'a>>,
     /// Only a check that runs in turns has one.
     #[doc(hidden)]
     pub turn: Option<&'a Turn<'a>>,
@@ -31,7 +34,7 @@ pub struct Job<'a> {
     pub(crate) duration: Option<Duration>,
     /// Takes how many cases have been generated, and of how many, unless time decides that.
     #[doc(hidden)]
-    pub progress: &'a dyn Fn(u64, Option<u64>),
+    pub progress: &'a (dyn Fn(u64, Option<u64>) + Sync),
     pub(crate) user_cases: &'a [Value],
 }
 
@@ -39,6 +42,15 @@ impl Job<'_> {
     /// The check to run.
     pub fn check(&self) -> &Check {
         self.check
+    }
+
+    /// Lets a check of another lane start meanwhile, unless this one runs alone.
+    #[doc(hidden)]
+    pub fn while_waiting<R>(&self, wait: impl FnOnce() -> R) -> R {
+        match self.slot {
+            Some(slot) => slot.while_waiting(wait),
+            None => wait(),
+        }
     }
 
     /// The fixed cases to run: the built-in ones and those of `--vectors`, or only the replayed ones.

@@ -235,7 +235,8 @@ mod tests {
         static CHECK: LazyLock<Check> = LazyLock::new(|| Check::must("s/t/lists", &[], "", ""));
         Job {
             check: &CHECK,
-            lane: 0,
+            lanes: &[0],
+            slot: None,
             turn: None,
             seed: 1,
             replaying: false,

@@ -13,7 +13,7 @@ pub struct Definition {
     pub version: String,
     /// In report order. The list never depends on the target.
     pub checks: Vec<Check>,
-    /// How many checks can run at once without meeting.
+    /// How many checks can run at once without meeting, whatever the target.
     pub lanes: usize,
     /// The names that `--allow` takes.
     pub allowances: &'static [&'static str],

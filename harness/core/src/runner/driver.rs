@@ -41,6 +41,12 @@ pub trait Driver: Sync {
         false
     }
 
+    /// How many lanes this target has, if more than the suite counts on.
+    #[doc(hidden)]
+    fn lanes(&self) -> Option<usize> {
+        None
+    }
+
     /// Runs one check. One that panics is unproven.
     fn run(&self, job: &Job) -> Tally;
 

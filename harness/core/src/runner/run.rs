@@ -1,6 +1,6 @@
 //! Runs a plan against a target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::thread;
@@ -13,6 +13,7 @@ use super::{
 };
 use crate::check::{Check, Job, Schedule, Tally};
 use crate::settings::{Implementation, Settings};
+use crate::support::lanes::{Limit, Needs, Slot, in_lanes};
 use crate::support::turns::{Turn, in_turns};
 use crate::support::{Error, interrupt};
 
@@ -144,44 +145,64 @@ impl Run<'_> {
     fn everything(&self, checks: &[&Check]) {
         let with =
             |schedule| checks.iter().copied().filter(move |check| check.schedule == schedule);
-        let lanes = Mutex::new(0..self.plan.suite.lanes);
-        let next_lane = || lanes.lock().expect("only `next` runs under it").next();
-        thread::scope(|scope| {
-            for _ in 0..self.settings.jobs().min(self.plan.suite.lanes) {
-                scope.spawn(|| {
-                    while let Some(lane) = next_lane() {
-                        with(Schedule::Shared)
-                            .filter(|check| self.lane_of(check) == lane)
-                            .for_each(|check| self.one(check, None));
-                    }
-                });
-            }
-        });
-        let others: Vec<_> = with(Schedule::Alone).chain(with(Schedule::RunWide)).collect();
-        for together in others.chunk_by(|one, next| one.takes_turns && next.takes_turns) {
-            match together {
-                [check] => self.one(check, None),
-                _ => drop(in_turns(together, |check, turn| self.one(check, Some(turn)))),
+        let needs = |check: &Check| Needs {
+            lanes: self.lanes_of(check),
+            starts_early: check.lanes.is_some(),
+        };
+        let shared: Vec<_> = with(Schedule::Shared).map(|check| (check, needs(check))).collect();
+        // Whoever sets `jobs` may be sparing the target's connections, which a waiting check holds too.
+        let limit =
+            Limit { items: self.settings.jobs(), counts_waiting: self.settings.jobs.is_some() };
+        in_lanes(&shared, limit, |check, slot| self.one(check, Some(slot), None));
+
+        let mut others: Vec<_> = with(Schedule::Alone).chain(with(Schedule::RunWide)).collect();
+        while !others.is_empty() {
+            match &self.take_next_together(&mut others)[..] {
+                [check] => self.one(check, None, None),
+                together => {
+                    in_turns(together, |check, turn| self.one(check, None, Some(turn)));
+                }
             }
         }
     }
 
-    fn lane_of(&self, check: &Check) -> usize {
-        check.lane.unwrap_or_else(|| (check.derive(0) % self.plan.suite.lanes as u64) as usize)
+    /// The first check. If it takes turns, also each later one that does, in lanes that are still free.
+    fn take_next_together<'c>(&self, checks: &mut Vec<&'c Check>) -> Vec<&'c Check> {
+        if !checks[0].takes_turns {
+            return vec![checks.remove(0)];
+        }
+        let mut taken = BTreeSet::new();
+        let joins = |check: &mut &Check| {
+            let mut lanes = self.lanes_of(check);
+            let joins = check.takes_turns && lanes.is_disjoint(&taken);
+            if joins {
+                taken.append(&mut lanes);
+            }
+            joins
+        };
+        checks.extract_if(.., joins).collect()
+    }
+
+    fn lanes_of(&self, check: &Check) -> BTreeSet<usize> {
+        let least = self.plan.suite.lanes;
+        match check.lanes.clone() {
+            Some(lanes) => lanes.map(|lane| lane % self.driver.lanes().unwrap_or(least)).collect(),
+            None => [(check.derive(0) % least as u64) as usize].into(),
+        }
     }
 
     fn cut_short(&self) -> Option<String> {
         interrupt::requested().then(|| INTERRUPTED.into()).or_else(|| self.driver.gone())
     }
 
-    fn one(&self, check: &Check, turn: Option<&Turn>) {
+    fn one(&self, check: &Check, slot: Option<&Slot>, turn: Option<&Turn>) {
         let started = Instant::now();
         self.progress.started(&check.id);
         let judged =
             |tally| judge::verdict(check, tally, &self.settings.secrets, started.elapsed());
         let required = check.profile == "core" || self.settings.require.contains(&check.profile);
         let mut tally = match self.driver.not_offered(check) {
-            None => self.tally(check, turn),
+            None => self.tally(check, slot, turn),
             not_offered => Tally { not_offered, ..Tally::default() },
         };
         let report = match tally.take_reason_to_skip(required) {
@@ -195,7 +216,7 @@ impl Run<'_> {
         self.finished.lock().expect("only `insert` runs under it").insert(check.id.clone(), report);
     }
 
-    fn tally(&self, check: &Check, turn: Option<&Turn>) -> Tally {
+    fn tally(&self, check: &Check, slot: Option<&Slot>, turn: Option<&Turn>) -> Tally {
         let ended =
             || self.cut_short().map(|cause| cause.lines().next().unwrap_or_default().to_owned());
         // A run-wide check still has to report what was seen before the end.
@@ -204,7 +225,8 @@ impl Run<'_> {
         }
         let job = Job {
             check,
-            lane: self.lane_of(check),
+            lanes: &Vec::from_iter(self.lanes_of(check)),
+            slot,
             turn,
             seed: check.derive(self.seed),
             replaying: self.plan.replaying,

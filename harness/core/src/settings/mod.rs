@@ -92,7 +92,7 @@ pub struct Settings {
     /// Fail the run on a warning
     #[cfg_attr(feature = "clap", arg(long))]
     pub strict: bool,
-    /// Checks to run at once; it never changes a verdict [default: 4]
+    /// Checks to run at once; it never changes a verdict [default: 4, and more while those only wait]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub jobs: Option<usize>,
     /// A folder of your own vectors and saved failures

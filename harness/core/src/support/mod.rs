@@ -3,6 +3,7 @@
 pub mod deadline;
 mod error;
 pub mod interrupt;
+pub(crate) mod lanes;
 pub(crate) mod state;
 pub mod template;
 pub mod text;

@@ -25,6 +25,10 @@ impl Driver for Server {
         matches!(check.profile.as_str(), "timing" | "observability")
     }
 
+    fn lanes(&self) -> Option<usize> {
+        Some(self.private_world.lane_count())
+    }
+
     fn run(&self, job: &Job) -> Tally {
         crate::mwp::faults::fit_fixes(checks::run(self, job))
     }

@@ -14,7 +14,7 @@ use super::target::Server;
 use crate::mwp::faults::{self, Edit, EditError, FaultContext};
 use crate::mwp::frames::{self, fresh_id, nonce};
 use crate::mwp::oracle::{Kind, Stage, Timestamp, base64url, verify_conforming};
-use crate::mwp::world::{Group, Role};
+use crate::mwp::world::{Group, Role, lanes_of_spare};
 
 /// A session, as far as building a frame needs it.
 #[derive(Debug, Clone, Default)]
@@ -206,8 +206,8 @@ impl FaultContext for LiveContext<'_> {
         }
         let Self { server, lane, .. } = *self;
         let from_now = |seconds| Timestamp::now().plus_seconds(seconds).to_string();
-        // The spare Agent belongs to the first three Groups.
-        let other_lane = if lane == 1 { 2 } else { 1 };
+        let second = lanes_of_spare(lane).start + 1;
+        let other_lane = if lane == second { second + 1 } else { second };
         self.variables.get(name).or_else(|| self.labels.get("")?.get(name)).cloned().or_else(|| {
             Some(match name {
                 "freshId" => fresh_id(),

@@ -18,7 +18,7 @@ use super::hook::Hook;
 use super::options::Options;
 use super::sent_commands::SentCommands;
 use crate::mwp::oracle::{Registry, base64url};
-use crate::mwp::world::{PrivateWorld, World};
+use crate::mwp::world::{LANES, PrivateWorld, World};
 use crate::transport::http;
 use crate::transport::websocket::Endpoint;
 use wirefault_core::launch::Running;
@@ -73,11 +73,13 @@ impl Server {
     ) -> Result<Self, StartError> {
         let we_start_it =
             in_process.is_some() || !settings.command.is_empty() || settings.setup.is_some();
-        let mut private_world = settings
-            .path(WORLD)
-            .map(PrivateWorld::from_file)
-            .transpose()?
-            .unwrap_or_else(PrivateWorld::generate);
+        let mut private_world = match settings.path(WORLD) {
+            Some(path) => PrivateWorld::from_file(path)?,
+            None if settings.jobs.is_some_and(|jobs| jobs <= LANES) => PrivateWorld::generate(),
+            // A user's case may revoke keys in any check, and only the first spare Agent has them.
+            None if !settings.vectors.is_empty() => PrivateWorld::generate(),
+            None => PrivateWorld::generate_large(),
+        };
         if let Some(socket) = &settings.socket {
             let problem = "the mwp suite takes a command or --url, not --socket";
             return Err(Error::new(problem).about(socket).into());

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use private::{LANES, PrivateWorld, Role, SPARE_LANES};
+pub(crate) use private::{LANES, PrivateWorld, Role, lanes_of_spare};
 
 use super::oracle::{Registry, Timestamp, base64url, ed25519, schema};
 use wirefault_core::Error;

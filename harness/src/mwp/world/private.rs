@@ -1,6 +1,7 @@
 //! The private side of a world: which Agent has which role, and their private keys.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use ed25519_dalek::SigningKey;
@@ -17,10 +18,16 @@ use crate::mwp::oracle::{Registry, base64url};
 
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const LANES: usize = 4;
-/// The spare Agent belongs to the Groups of the first so many lanes.
-pub(crate) const SPARE_LANES: usize = 3;
+/// Enough for every long wait of a run to overlap with the others.
+const LANES_OF_LARGE_WORLD: usize = 5 * LANES;
 /// A run that revokes keys uses up five, or more if it has a difference to confirm.
 const REVOCABLE_KEYS: usize = 64;
+
+/// Every four lanes share a spare Agent, who belongs to the Groups of the first three.
+pub(crate) fn lanes_of_spare(lane: usize) -> Range<usize> {
+    let first = lane - lane % LANES;
+    first..first + 3
+}
 
 /// Who sends.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,6 +59,11 @@ pub(crate) struct PrivateWorld {
     /// A Group that no tested Agent belongs to.
     foreign_group_id: String,
     spare_id: String,
+    /// Those of a large world after the first four.
+    #[serde(skip)]
+    further_lanes: Vec<Lane>,
+    #[serde(skip)]
+    further_spare_ids: Vec<String>,
     /// Never connects, so its Membership can change freely.
     pub guest_id: String,
 }
@@ -68,9 +80,21 @@ struct Lane {
 
 impl PrivateWorld {
     pub fn generate() -> Self {
+        Self::with_lanes(LANES)
+    }
+
+    /// For a server that is seeded for one run only. It cannot be stored.
+    pub fn generate_large() -> Self {
+        Self::with_lanes(LANES_OF_LARGE_WORLD)
+    }
+
+    fn with_lanes(count: usize) -> Self {
         let mut maker = Maker { prefix: hex::encode(random_bytes::<4>()), ..Maker::default() };
         let spare_id = maker.agent("spare", &[Validity::Valid; 1 + REVOCABLE_KEYS]);
-        let lanes = std::array::from_fn(|number| {
+        let further_spare = |number| maker.agent(&format!("spare-{number}"), &[Validity::Valid]);
+        let further_spare_ids: Vec<_> = (1..count / LANES).map(further_spare).collect();
+        let spare_ids: Vec<_> = [&spare_id].into_iter().chain(&further_spare_ids).collect();
+        let mut lane = |number| {
             let every_kind =
                 [Validity::Valid, Validity::Expired, Validity::Revoked, Validity::NotYetValid];
             let worker_id = maker.agent(&format!("worker-{number}"), &every_kind);
@@ -78,12 +102,14 @@ impl PrivateWorld {
             let coordinator_id = maker.agent(&format!("coordinator-{number}"), &[Validity::Valid]);
             let workers: Vec<_> = [&peer_id, &worker_id]
                 .into_iter()
-                .chain((number < SPARE_LANES).then_some(&spare_id))
+                .chain(lanes_of_spare(number).contains(&number).then(|| spare_ids[number / LANES]))
                 .collect();
             let group_id =
                 maker.group(format!("wirefault lane {number}"), &coordinator_id, &workers);
             Lane { group_id, worker_id, peer_id, coordinator_id }
-        });
+        };
+        let lanes = std::array::from_fn(&mut lane);
+        let further_lanes = (LANES..count).map(lane).collect();
         let stranger_id = maker.agent("stranger", &[Validity::Valid]);
         let foreign_group_id = maker.group(format!("undisclosed-{}", nonce()), &stranger_id, &[]);
         let guest_id = maker.agent("guest", &[Validity::Valid]);
@@ -103,6 +129,8 @@ impl PrivateWorld {
             lanes,
             foreign_group_id,
             spare_id,
+            further_lanes,
+            further_spare_ids,
             guest_id,
         }
     }
@@ -188,18 +216,27 @@ impl PrivateWorld {
         Registry::from_json(&Json::from(self.world.registry())).expect("checked when made or read")
     }
 
+    pub fn lane_count(&self) -> usize {
+        LANES + self.further_lanes.len()
+    }
+
+    fn lane(&self, number: usize) -> &Lane {
+        self.lanes.get(number).unwrap_or_else(|| &self.further_lanes[number - LANES])
+    }
+
     pub fn agent(&self, lane: usize, role: Role) -> &Agent {
         let id = match role {
-            Role::Worker => &self.lanes[lane].worker_id,
-            Role::Peer => &self.lanes[lane].peer_id,
-            Role::Coordinator => &self.lanes[lane].coordinator_id,
-            Role::Spare => &self.spare_id,
+            Role::Worker => &self.lane(lane).worker_id,
+            Role::Peer => &self.lane(lane).peer_id,
+            Role::Coordinator => &self.lane(lane).coordinator_id,
+            Role::Spare if lane < LANES => &self.spare_id,
+            Role::Spare => &self.further_spare_ids[lane / LANES - 1],
         };
         self.world.agents.iter().find(|agent| agent.id == *id).expect("checked when read")
     }
 
     pub fn group(&self, lane: usize) -> &Group {
-        self.group_with_id(&self.lanes[lane].group_id)
+        self.group_with_id(&self.lane(lane).group_id)
     }
 
     pub fn foreign_group(&self) -> &Group {

@@ -55,7 +55,7 @@ impl CaseRunner<'_> {
                 lasts.as_secs_f64()
             )));
         }
-        deadline::sleep((lasts + MARGIN).saturating_sub(granted.elapsed()));
+        self.while_waiting(|_| deadline::sleep((lasts + MARGIN).saturating_sub(granted.elapsed())));
         self.has_assumed_expiry |= is_assumed;
         Ok(())
     }

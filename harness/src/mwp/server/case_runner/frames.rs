@@ -118,7 +118,7 @@ impl CaseRunner<'_> {
         let mut is_complete = true;
         if seen.close.is_none() {
             self.send(send)?;
-            let later = self.linger(connection, is_undue);
+            let later = self.while_waiting(|recorder| connection.linger(recorder, is_undue));
             is_complete = !later.timed_out;
             seen.frames.extend(later.frames.into_iter().filter(|frame| is_undue(&frame.value)));
         }
@@ -130,20 +130,6 @@ impl CaseRunner<'_> {
                 .into());
         }
         Ok(())
-    }
-
-    fn linger(
-        &mut self,
-        connection: &mut Connection,
-        is_awaited: &dyn Fn(&Value) -> bool,
-    ) -> Observation {
-        let mut wait = || connection.linger(&mut self.recorder, is_awaited);
-        let Some(turn) = self.turn else { return wait() };
-        let seen = turn.pass_while(wait);
-        // Meanwhile the others have fenced the spare Agent, and nobody has answered the server's PINGs.
-        self.links.clear();
-        self.epochs.remove(&Role::Spare);
-        seen
     }
 
     /// A connection of the Worker's that has come as far as `state`.
@@ -220,7 +206,12 @@ impl CaseRunner<'_> {
             must_be_refused: !step.expect.is_empty() && must_be_refused(&step.expect),
             aftermath: if can_ping { Aftermath::UntilPingReply } else { Aftermath::Nothing },
         };
-        let seen = link.connection.exchange(&mut self.recorder, exchange);
+        // A comparison does not wait here, and `then` needs the sessions that a wait may cost.
+        let waits = exchange.may_be_ignored && !self.recorder.looks_closely && step.then.is_none();
+        let seen = match waits {
+            true => self.while_waiting(|recorder| link.connection.exchange(recorder, exchange)),
+            false => link.connection.exchange(&mut self.recorder, exchange),
+        };
         if step.frame_type == FrameType::ClientInit {
             self.note_unfinished_handshake(Role::Worker);
         }

@@ -21,10 +21,10 @@ use std::time::{Duration, Instant};
 use expiry::Expiry;
 use sessions::Link;
 use transitions::ExpectedTransitions;
-use wirefault_core::Tally;
 use wirefault_core::check::trace::Trace;
 use wirefault_core::support::turns::Turn;
 use wirefault_core::support::{deadline, interrupt};
+use wirefault_core::{Job, Tally};
 
 use super::case::{Case, Send, Step, Variables};
 use super::connection::Connection;
@@ -96,7 +96,9 @@ struct Pressure {
 
 pub(super) struct CaseRunner<'a> {
     pub recorder: FrameRecorder<'a>,
-    /// With one, it lets other runners act while it waits for an Event that must not come.
+    /// With one, it lets another check start while it only waits.
+    pub job: Option<&'a Job<'a>>,
+    /// With one, it lets its check's other runners act while it waits for something that must not come.
     pub turn: Option<&'a Turn<'a>>,
     lane: usize,
     links: BTreeMap<Role, Link>,
@@ -134,6 +136,7 @@ impl<'a> CaseRunner<'a> {
     pub fn new(server: &'a Server, lane: usize) -> Self {
         Self {
             recorder: FrameRecorder::new(server),
+            job: None,
             turn: None,
             lane,
             links: BTreeMap::new(),
@@ -159,13 +162,11 @@ impl<'a> CaseRunner<'a> {
 
     /// Runs `cases` between the valid request and the audit.
     pub fn run_all(server: &'a Server, lane: usize, cases: &[Case]) -> Tally {
-        Self::around(server, lane, |runner| {
-            cases
-                .iter()
-                .map_while(|case| runner.run_case(case))
-                .map(|result| result.tally)
-                .collect()
-        })
+        Self::around(server, lane, |runner| runner.run_each(cases))
+    }
+
+    pub fn run_each<'c>(&mut self, cases: impl IntoIterator<Item = &'c Case>) -> Tally {
+        cases.into_iter().map_while(|case| self.run_case(case)).map(|result| result.tally).collect()
     }
 
     /// Runs `body` between the valid request and the audit. Without an accepted valid request, no refusal proves anything.
@@ -276,6 +277,21 @@ impl<'a> CaseRunner<'a> {
                 until_expiry_of.as_deref().map_or(Ok(()), |label| self.await_expiry(label))
             }
         }
+    }
+
+    /// Lets others act during `wait`, which may use only a connection that it has taken from this runner.
+    fn while_waiting<R>(&mut self, wait: impl FnOnce(&mut FrameRecorder) -> R) -> R {
+        let (job, recorder) = (self.job, &mut self.recorder);
+        let wait = || match job {
+            Some(job) => job.while_waiting(|| wait(recorder)),
+            None => wait(recorder),
+        };
+        let Some(turn) = self.turn else { return wait() };
+        let outcome = turn.pass_while(wait);
+        // Meanwhile the others have fenced the spare Agent, and nobody has answered the server's PINGs.
+        self.links.clear();
+        self.epochs.remove(&Role::Spare);
+        outcome
     }
 
     /// Ends the sessions, and gives the connections on which the server may yet react to a request.

@@ -10,7 +10,7 @@ use super::sessions::Link;
 use crate::mwp::server::ids;
 use crate::mwp::server::live_context::{self, Identity};
 use crate::mwp::server::observation::{Answer, Observation};
-use crate::mwp::world::{Role, SPARE_LANES};
+use crate::mwp::world::{Role, lanes_of_spare};
 
 const LARGEST_SEQUENCE: u64 = (1 << 53) - 1;
 /// A long history may take several deadlines to replay.
@@ -134,7 +134,8 @@ impl CaseRunner<'_> {
         oldest: &HashMap<String, u64>,
     ) -> Vec<(String, u64)> {
         let server = self.recorder.server;
-        let lanes = if role == Role::Spare { 0..SPARE_LANES } else { self.lane..self.lane + 1 };
+        let lanes =
+            if role == Role::Spare { lanes_of_spare(self.lane) } else { self.lane..self.lane + 1 };
         let mut cursors = server.cursors.lock().expect("no panic under the lock");
         let ids = lanes.map(|lane| server.private_world.group(lane).id.clone());
         let cursor = |id: String| {

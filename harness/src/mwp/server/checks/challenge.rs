@@ -5,7 +5,6 @@ use wirefault_core::{Finding, Tally};
 use super::Work;
 use crate::mwp::frames::{integer, text};
 use crate::mwp::oracle::base64url;
-use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::observation::Answer;
 
 const ROUNDS: usize = 6;
@@ -15,7 +14,7 @@ const FEWEST_SAFE_BYTES: usize = 8;
 
 /// Each case runs several times, and ends with a `server_challenge` or a `server_accept`.
 pub(super) fn freshness(work: Work) -> Tally {
-    CaseRunner::around(work.server, work.lane, |runner| {
+    work.around(|runner| {
         let mut tally = Tally::default();
         for case in &work.cases {
             let (mut frames, mut own) = (Vec::new(), Tally::default());

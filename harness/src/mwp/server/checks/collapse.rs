@@ -114,7 +114,7 @@ fn compare(work: &Work, rule: Rule) -> Tally {
     // first and are sent again last, and those that share that session come just before.
     comparisons
         .sort_by_key(|one| (one.cases[0].comparison.is_some(), !one.cases[0].replaces_session()));
-    CaseRunner::around(work.server, work.lane, |runner| {
+    work.around(|runner| {
         runner.recorder.looks_closely = true;
         let mut observer = Observer { runner, work, rule, failing: 0, watched: 0 };
         for comparison in &mut comparisons {
@@ -220,7 +220,7 @@ impl Observer<'_, '_> {
             *within = recorder.pace.reacts_within.take().max(*within);
             !connections.is_empty() && within.is_none()
         };
-        let mut wait = || {
+        let wait = || {
             let mut is_waiting = true;
             while is_waiting && Instant::now() < end && !interrupt::requested() {
                 is_waiting = listen(&mut shared, &mut on_shared);
@@ -231,7 +231,7 @@ impl Observer<'_, '_> {
         };
         match self.work.job.turn {
             Some(turn) => turn.pass_while(wait),
-            None => wait(),
+            None => self.work.job.while_waiting(wait),
         }
         for comparison in comparisons {
             comparison.watched.clear();

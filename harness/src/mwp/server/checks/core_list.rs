@@ -3,8 +3,7 @@
 use wirefault_core::Check;
 
 use super::{
-    Entry, challenge, collapse, foreign_events, generated, group_cases, ids, model, refusals,
-    run_wide,
+    Entry, challenge, collapse, generated, group_cases, ids, model, refusals, run_wide, silence,
 };
 use crate::mwp::faults::{Fault, Target};
 use crate::mwp::oracle::Stage;
@@ -60,7 +59,7 @@ pub(super) fn entries() -> Vec<Entry> {
             .with_faults(|fault| fault.stage == Stage::Complete),
         must("mwp/accept/optional", &["MWP-EVT-008", "MWP-EVT-009", "MWP-EVT-011", "MWP-EVT-001"],
             "Every optional member of every frame is accepted.",
-            "Add the member to your frame's type, even if you make no use of it.").in_lane(0),
+            "Add the member to your frame's type, even if you make no use of it.").graded_by(silence::overlapping).in_lanes(12..16),
         must("mwp/classify/frame", &["MWP-EVT-008", "MWP-EVT-012", CLASSIFY],
             "A frame that is not strict JSON text gets PROTOCOL_VIOLATION, and one that breaks the frame schema gets SCHEMA_VALIDATION_FAILED.",
             "Parse every frame strictly, then validate all of it, and answer each failure with an ERROR frame.").with_faults(is_of_frame),
@@ -114,10 +113,10 @@ pub(super) fn entries() -> Vec<Entry> {
             "Compare the epoch on every Command, and give this failure its own code so that the sender knows to reconnect."),
         must("mwp/fence/subscription", &["MWP-IDN-008", "MWP-EVT-009"],
             "A SUBSCRIBE on a fenced connection delivers no Event.",
-            "Check on every frame that its session is the Agent's latest, or close a connection when it is fenced.").in_lane(2),
+            "Check on every frame that its session is the Agent's latest, or close a connection when it is fenced.").in_lane(4),
         Entry::new(Check::should("mwp/fence/delivery", &["MWP-IDN-008"],
             "A connection gets no new Event once it is fenced.",
-            "End a session's subscriptions when the Agent is issued a higher epoch.")).in_lane(3),
+            "End a session's subscriptions when the Agent is issued a higher epoch.")).in_lane(4),
         must("mwp/fence/membership", &["MWP-MSN-010", CLASSIFY],
             "A Command with an old Membership Epoch gets MEMBERSHIP_STALE.",
             "Compare the Membership Epoch on every Command, and refuse with MEMBERSHIP_STALE."),
@@ -127,29 +126,29 @@ pub(super) fn entries() -> Vec<Entry> {
         must("mwp/collapse/command", &["MWP-SDV-018"],
             "A caller cannot tell why a signature was refused.",
             "Send one error for all of them, and keep the reason in the audit record.")
-            .with_faults(|fault| fault.stage.collapses()).by(collapse::signatures).in_lane(1),
+            .with_faults(|fault| fault.stage.collapses()).by(collapse::signatures).in_lane(6),
         Entry::new(Check::should("mwp/collapse/freshness", &["MWP-SDV-018", CLASSIFY],
             "A freshness failure looks like any refused signature.",
-            "Send the same error as for a bad signature.")).by(collapse::signatures).in_lane(1),
+            "Send the same error as for a bad signature.")).by(collapse::signatures).in_lane(8),
         must("mwp/collapse/handshake", &["MWP-SDV-018", PROTECTED],
             "A caller cannot tell why its handshake was refused.",
-            "Challenge every well-formed HELLO, and refuse the response with one error whatever the cause.").by(collapse::handshakes).in_lane(2),
+            "Challenge every well-formed HELLO, and refuse the response with one error whatever the cause.").by(collapse::handshakes).in_lane(9),
         must("mwp/collapse/group-command", &["MWP-EVT-009", PROTECTED],
             "A Command cannot tell a foreign Group from an absent one.",
             "Check Membership before anything else of the Group, and give one error whether or not it exists.")
-            .with_cases(group_cases::commands).by(collapse::groups).in_lane(2),
+            .with_cases(group_cases::commands).by(collapse::groups).in_lane(10),
         must("mwp/collapse/group-subscribe", &["MWP-EVT-009"],
             "A SUBSCRIBE cannot tell a foreign Group from an absent one.",
             "Check Membership first for every item of the list, and react in one way whether or not the Group exists.")
-            .with_cases(group_cases::subscriptions).by(collapse::groups).in_lane(3),
+            .with_cases(group_cases::subscriptions).by(collapse::groups).in_lane(7),
         must("mwp/collapse/group-ack", &["MWP-EVT-009", PROTECTED],
             "An ACK cannot tell a foreign Group from an absent one.",
             "Check Membership first for every item of the list, and react in one way whether or not the Group exists.")
-            .with_cases(group_cases::acknowledgements).by(collapse::groups).in_lane(3),
-        Entry::new(Check::must("mwp/leak/foreign-events", &["MWP-EVT-009", PROTECTED],
+            .with_cases(group_cases::acknowledgements).by(collapse::groups).in_lane(11),
+        must("mwp/leak/foreign-events", &["MWP-EVT-009", PROTECTED],
             "A SUBSCRIBE to a Group that the Agent is no member of delivers none of its Events.",
-            "Check Membership for every Group of a SUBSCRIBE.").alone())
-            .with_cases(group_cases::foreign_subscriptions).graded_by(foreign_events::listen).in_lane(1),
+            "Check Membership for every Group of a SUBSCRIBE.")
+            .with_cases(group_cases::foreign_subscriptions).graded_by(silence::overlapping).in_lanes(16..20),
         must("mwp/refusal/session", &["MWP-IDN-007", "MWP-IDN-008"],
             "A handshake that is refused or left unfinished does not fence the Agent's session.",
             "Issue the Session Epoch only after the challenge's signature has been verified."),

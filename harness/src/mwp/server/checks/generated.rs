@@ -17,7 +17,6 @@ use crate::library::generate::count_in_spread;
 use crate::mwp::faults::{Edit, Target};
 use crate::mwp::oracle::Stage;
 use crate::mwp::server::case::{Case, Frame, FrameType, Hello, Send, Step};
-use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::strategies::Audience::Server;
 use crate::mwp::strategies::probes::{self, CLIENT_FRAMES};
@@ -180,7 +179,7 @@ fn run<S: Strategy<Value: Generated>>(
     strategy: S,
     build: impl Fn(&S::Value) -> (Case, Stage),
 ) -> Tally {
-    let mut tally = CaseRunner::around(work.server, work.lane, |runner| {
+    let mut tally = work.around(|runner| {
         let saved = work.cases.iter().map_while(|case| runner.run_case(case));
         let mut tally: Tally = saved.map(|result| result.tally).collect();
         tally.merge(generate_within(work.job, budget(cases), &strategy, |drawn| {

@@ -104,7 +104,7 @@ fn chosen_in(request: &Request, server: &Server) -> Vec<(String, String)> {
 }
 
 pub(super) fn labels(work: Work) -> Tally {
-    CaseRunner::around(work.server, work.lane, |runner| {
+    work.around(|runner| {
         let mut tally = Tally::default();
         let refused = refuse_each(runner, &work, &mut tally);
         let series = match scrape(work.server) {
@@ -135,7 +135,7 @@ pub(super) fn labels(work: Work) -> Tally {
 
 /// The first round may add a series for each code. A metric that grows in both later ones has no bound.
 pub(super) fn series(work: Work) -> Tally {
-    CaseRunner::around(work.server, work.lane, |runner| {
+    work.around(|runner| {
         let mut tally = Tally::default();
         let round = |_| {
             refuse_each(runner, &work, &mut tally);

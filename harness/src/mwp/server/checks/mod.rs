@@ -4,7 +4,6 @@ mod audit;
 mod challenge;
 mod collapse;
 mod core_list;
-mod foreign_events;
 mod generated;
 mod group_cases;
 mod late_faults;
@@ -13,10 +12,12 @@ mod metrics;
 mod model;
 mod optional_list;
 mod refusals;
+mod silence;
 mod timing;
 mod tls;
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use wirefault_core::check::{Row, Table};
@@ -41,6 +42,23 @@ struct Work<'a> {
     job: &'a Job<'a>,
     lane: usize,
     cases: Vec<Case>,
+}
+
+impl<'a> Work<'a> {
+    /// Runs `body` between the valid request and the audit.
+    fn around(&self, body: impl FnOnce(&mut CaseRunner<'a>) -> Tally) -> Tally {
+        self.around_in(self.lane, body)
+    }
+
+    fn around_in<'b>(&self, lane: usize, body: impl FnOnce(&mut CaseRunner<'b>) -> Tally) -> Tally
+    where
+        'a: 'b,
+    {
+        CaseRunner::around(self.server, lane, |runner| {
+            runner.job = Some(self.job);
+            body(runner)
+        })
+    }
 }
 
 pub(super) struct Entry {
@@ -88,10 +106,14 @@ impl Entry {
         Self { check: self.check.generated(), method, ..self }
     }
 
-    /// Checks that run alone may need a Group of the spare Agent. The others that have a lane are the
-    /// slow ones, spread so that all lanes take about as long.
+    /// A check that waits long has a lane beyond the first four, where a large world keeps it from
+    /// holding up any other. One that sends as a spare Agent has the second lane of that Agent's four.
     fn in_lane(self, lane: usize) -> Self {
-        Self { check: self.check.in_lane(lane), ..self }
+        self.in_lanes(lane..lane + 1)
+    }
+
+    fn in_lanes(self, lanes: Range<usize>) -> Self {
+        Self { check: self.check.in_lanes(lanes), ..self }
     }
 
     fn before_authentication(self) -> Self {
@@ -179,7 +201,7 @@ pub(super) fn run(server: &Server, job: &Job) -> Tally {
             .filter(|case| lacks_for(server, case).is_none())
             .collect()
     };
-    let lane = job.lane;
+    let lane = job.lanes[0];
     // First, so that a run-wide check sees these replies too.
     let users = if entry.may_ignore_expect { users_own(job) } else { Vec::new() };
     let graded = (!users.is_empty()).then(|| CaseRunner::run_all(server, lane, &users));
@@ -203,7 +225,7 @@ fn users_own(job: &Job) -> Vec<Case> {
 }
 
 fn each_case(work: Work) -> Tally {
-    CaseRunner::run_all(work.server, work.lane, &work.cases)
+    work.around(|runner| runner.run_each(&work.cases))
 }
 
 /// Its own cases make sure that it has seen something; their codes are other checks' business.

@@ -14,7 +14,6 @@ use wirefault_core::generation::{Budget, EachInTurn, Generated, generate_within}
 
 use super::{Work, generated};
 use crate::mwp::server::case::{Case, Send, Step};
-use crate::mwp::server::case_runner::CaseRunner;
 use crate::mwp::server::expect::Expected;
 use crate::mwp::world::Role;
 
@@ -310,7 +309,7 @@ fn around_patterns(before: Range<usize>, after: Range<usize>) -> BoxedStrategy<S
 }
 
 pub(super) fn sequences(work: Work) -> Tally {
-    CaseRunner::around(work.server, work.lane, |runner| {
+    work.around(|runner| {
         let mut tally: Tally =
             work.cases.iter().map_while(|case| runner.run_and_audit(case)).collect();
         let strategy = Sequences {

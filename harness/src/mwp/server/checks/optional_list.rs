@@ -16,7 +16,7 @@ fn alone(profile: &'static str, check: Check) -> Entry {
     shared(profile, check.alone())
 }
 
-/// Most of these end with a wait for late reactions, during which the next one runs.
+/// Some of these end with a wait for late reactions, during which the others run.
 fn in_turns(profile: &'static str, check: Check) -> Entry {
     shared(profile, check.in_turns())
 }
@@ -35,16 +35,16 @@ pub(super) fn entries() -> Vec<Entry> {
             "Compare `expectedRevision` in every Command that changes structured state.")),
         shared("work", Check::must("mwp/work/ownership", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
             "An owner with an old Ownership Epoch gets WORK_STALE_OWNERSHIP, and the loser of an offer cannot take the WorkItem.",
-            "Compare the Ownership Epoch on every Command that executes work, and end an offer once it is accepted.")).in_lane(1),
+            "Compare the Ownership Epoch on every Command that executes work, and end an offer once it is accepted.")).in_lane(5),
         shared("work", Check::must("mwp/work/lapsed-owner", &["MWP-WRK-004", "MWP-WRK-013", CLASSIFY],
             "An Agent whose ownership ran out cannot act on a WorkItem that another now owns.",
-            "Compare the actor with the current owner on every Command that executes work.").unless_ruled_out()).in_lane(3),
+            "Compare the actor with the current owner on every Command that executes work.").unless_ruled_out()).in_lane(0),
         shared("work", Check::must("mwp/work/lease", &["MWP-WRK-013", "MWP-WRK-014", CLASSIFY],
             "A Command under an expired or earlier Execution Lease gets WORK_LEASE_EXPIRED, and a new session revokes the lease.",
-            "Compare the Lease ID and its expiry on every Command that cites one, and revoke an Agent's leases when it reconnects.")).in_lane(3),
+            "Compare the Lease ID and its expiry on every Command that cites one, and revoke an Agent's leases when it reconnects.")).in_lane(2),
         shared("work", Check::must("mwp/work/offer", &["MWP-WRK-003", "MWP-WRK-004", "MWP-EXT-004"],
             "Accepting an offer that has expired gets WORK_OFFER_EXPIRED.",
-            "Compare the offer's expiry with the time of acceptance.").unless_ruled_out()).in_lane(2),
+            "Compare the offer's expiry with the time of acceptance.").unless_ruled_out()).in_lane(5),
         shared("work", Check::must("mwp/work/transitions", &["MWP-WRK-003", "MWP-EXT-004"],
             "A Command that the WorkItem's state does not permit gets INVALID_STATE_TRANSITION.",
             "Look every transition up in the table of section 10.2.")),
@@ -85,9 +85,9 @@ pub(super) fn entries() -> Vec<Entry> {
         alone("epochs", Check::must("mwp/epochs/membership", &["MWP-MSN-010", "MWP-EXT-005"],
             "When a Membership Epoch advances during a session, the old one gets MEMBERSHIP_STALE and the new one works.",
             "Read the current epoch for every Command, rather than once for the session.")).in_lane(0),
-        alone("pressure", Check::must("mwp/pressure/retry", &["MWP-EVT-011", CLASSIFY],
+        in_turns("pressure", Check::must("mwp/pressure/retry", &["MWP-EVT-011", CLASSIFY],
             "BACKPRESSURE and RATE_LIMITED say when to retry, and after that wait the Command succeeds exactly once.",
-            "Set `retryable` and `retryAfterMs`, round the wait up, and apply nothing while refusing.")).in_lane(1),
+            "Set `retryable` and `retryAfterMs`, round the wait up, and apply nothing while refusing.")).in_lane(5),
         alone("pressure", Check::should("mwp/pressure/isolation", &["MWP-EVT-011"],
             "While one Group is under backpressure, the same Agent's other Groups keep working.",
             "Apply the limit to the Group, not to the connection or the server.")).in_lane(1),
