@@ -26,7 +26,8 @@ fn main() -> ExitCode {
         let command = [WIREFAULT, "serve", "jcs"].into_iter().chain(options.split_whitespace());
         let suite = Suite::jcs().launch(command).revision("abc").cases(5).out("target/wirefault");
         let suite = std::env::var(BASELINE).into_iter().fold(suite, Suite::baseline);
-        return suite.main_with(|report| println!("inspected {}", report.result));
+        // On stdout it could land inside the line of another trial.
+        return suite.main_with(|report| eprintln!("inspected {}", report.result));
     }
     if std::env::var_os(ONLY_WARNS).is_some() {
         let warns = |_: &(), _: &Job| Tally::of(Some(Finding::new("case", "It is slow.", "slow")));
@@ -129,7 +130,8 @@ fn a_known_failure_is_ignored_and_an_unexpected_pass_fails() {
     let baseline = written_baseline(folder.path());
     let run = user_test(&[], &[BROKEN, (BASELINE, &baseline)]);
     assert_eq!(run.assert_exit(0).report["result"], "fail");
-    assert!(outcome(&run, "jcs/reject/data-model").starts_with("ignored (known failure"));
+    let known = outcome(&run, "jcs/reject/data-model");
+    assert!(known.starts_with("ignored (known failure"), "{}", run.output);
     let run = user_test(&[], &[CLEAN, (BASELINE, &baseline)]);
     assert_eq!(outcome(&run, "jcs/reject/data-model"), "FAILED");
     run.assert_exit(101).assert_says("unexpected pass");
