@@ -42,3 +42,4 @@ pub const UNSUPPORTED_VERSION: i64 = -32022;
 
 /// No server has a method, tool or prompt of this name, so it is safe to call on any.
 pub const NO_SUCH_NAME: &str = "wirefault_no_such_name";
+pub const NO_SUCH_URI: &str = "wirefault://none/wirefault_no_such_name";

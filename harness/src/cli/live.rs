@@ -70,8 +70,7 @@ impl Progress for Live {
     }
 
     fn finished(&self, check: &CheckReport) {
-        let is_troubled = !matches!(check.verdict, Verdict::Pass | Verdict::Skipped);
-        if self.listed == Listed::All || self.listed == Listed::Troubled && is_troubled {
+        if self.listed == Listed::All || self.listed == Listed::Troubled && check.is_troubled() {
             self.bar.suspend(|| say(&line(check)));
         }
         self.update(|running| running.retain(|(id, _)| *id != check.id));

@@ -77,7 +77,7 @@ impl Tester {
     }
 
     /// Says in each finding how `case` differs from the plain, valid one.
-    pub fn name_change(&self, case: &Case, tally: &mut Tally) {
+    fn name_change(&self, case: &Case, tally: &mut Tally) {
         for finding in tally.findings.iter_mut().filter(|_| case.origin.is_none()) {
             let valid = (self.valid_case)(case.request.operation());
             finding.changed = change::between(&valid.request, &case.request);

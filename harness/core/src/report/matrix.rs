@@ -51,11 +51,9 @@ impl<'a> Matrix<'a> {
         let mut rows: Vec<Row> = checks.filter(|check| seen.insert(&check.id)).map(row).collect();
         // Each contract has checks of its own, which there is nothing to compare with.
         if reports.iter().all(|report| report.contract_digest.is_some()) {
-            let is_troubled =
-                |check: &CheckReport| !matches!(check.verdict, Verdict::Pass | Verdict::Skipped);
             rows.retain(|row| {
                 row.cells.iter().flatten().count() > 1
-                    || row.cells.iter().flatten().any(|check| is_troubled(check))
+                    || row.cells.iter().flatten().any(|check| check.is_troubled())
             });
         }
         Self { suite, reports, rows }

@@ -144,6 +144,12 @@ impl Verdict {
 }
 
 impl CheckReport {
+    /// It failed, warned or is unproven.
+    #[doc(hidden)]
+    pub fn is_troubled(&self) -> bool {
+        !matches!(self.verdict, Verdict::Pass | Verdict::Skipped)
+    }
+
     /// Whether some case got no definite answer, even if another failed.
     pub(crate) fn is_in_doubt(&self) -> bool {
         self.doubt().is_some()

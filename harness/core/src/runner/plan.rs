@@ -54,7 +54,6 @@ impl Plan {
             Selection::All => None,
             Selection::Only(ids) => Some(ids),
             Selection::Replay(file) => {
-                vectors::check_against_contract(suite, &file).map_err(Error::new)?;
                 user_cases = UserCases::from([(file.check.clone(), file.cases)]);
                 Some(vec![file.check])
             }

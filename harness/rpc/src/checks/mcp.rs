@@ -155,7 +155,7 @@ pub fn unknown_tool(session: &mut Session) -> Result<(), String> {
 }
 
 pub fn absent_resource(session: &mut Session) -> Result<(), String> {
-    let params = json!({"uri": format!("wirefault://none/{NO_SUCH_NAME}")});
+    let params = json!({"uri": NO_SUCH_URI});
     let Some(reply) = ask(session, "resources", "resources/read", params, true)? else {
         return Ok(());
     };

@@ -98,7 +98,7 @@ pub fn mirrored_headers(session: &mut Session) -> Result<(), String> {
     for (capability, method, params) in [
         ("tools", "tools/call", named.clone()),
         ("prompts", "prompts/get", named),
-        ("resources", "resources/read", json!({"uri": format!("wirefault://none/{NO_SUCH_NAME}")})),
+        ("resources", "resources/read", json!({"uri": NO_SUCH_URI})),
     ] {
         if !session.has(capability) {
             continue;
