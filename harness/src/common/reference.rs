@@ -84,8 +84,7 @@ impl Quirks {
 
     /// How long a reference client pauses when it is asked to `wait`.
     pub fn jittered(&self, wait: Duration) -> Duration {
-        let chance =
-            f64::from(getrandom::u32().expect("the system has randomness")) / f64::from(u32::MAX);
+        let chance = rand::random::<f64>();
         match (self.has("jitters"), self.has("jitters-upward")) {
             (true, _) => wait.mul_f64(0.5 + chance),
             (_, true) => wait.mul_f64(1.0 + chance / 2.0),

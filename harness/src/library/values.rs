@@ -60,7 +60,7 @@ pub(crate) fn canonicalize(
 /// The stage that fails because a document holds this value.
 pub(crate) fn stage_of_value(value: &Json) -> Stage {
     let is_outside_data_model = |node: &Json| match node {
-        Json::Number(_) => node.as_f64().is_some_and(f64::is_infinite),
+        Json::Number(_) => node.overflows(),
         Json::String(text) => text.as_str().is_none(),
         Json::Object(members) => members.iter().any(|(name, _)| name.as_str().is_none()),
         _ => false,

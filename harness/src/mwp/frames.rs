@@ -1,7 +1,6 @@
 //! The envelope and the identifiers that both ends of a connection use.
 
 use serde_json::{Value, json};
-use wirefault_core::support::fresh_uuid;
 
 use super::oracle::{Timestamp, base64url};
 
@@ -34,9 +33,7 @@ pub(crate) fn reply_to_ping(frame: &Value) -> Option<Value> {
 }
 
 pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the system has randomness");
-    bytes
+    rand::random()
 }
 
 pub(crate) fn nonce() -> String {
@@ -44,7 +41,7 @@ pub(crate) fn nonce() -> String {
 }
 
 pub(crate) fn fresh_id() -> String {
-    fresh_uuid().urn().to_string()
+    uuid::Builder::from_random_bytes(rand::random()).into_uuid().urn().to_string()
 }
 
 /// An epoch, sequence or revision, which may be written `7.0`.

@@ -1,7 +1,9 @@
 //! Generated cases: drawing them, and shrinking those that fail.
 
 mod generate;
+#[cfg(any(test, feature = "json-generators"))]
 pub mod json;
+#[cfg(any(test, feature = "json-generators"))]
 pub mod schema;
 mod shrink;
 

@@ -68,8 +68,8 @@ impl Json {
         let check_text = |text: &Text| text.as_str().map(drop).ok_or(DataModelError::LoneSurrogate);
         match self {
             Json::Null | Json::Bool(_) => Ok(()),
-            Json::Number(_) if self.as_f64().is_some_and(f64::is_finite) => Ok(()),
-            Json::Number(_) => Err(DataModelError::Overflow),
+            Json::Number(_) if self.overflows() => Err(DataModelError::Overflow),
+            Json::Number(_) => Ok(()),
             Json::String(text) => check_text(text),
             Json::Array(items) => items.iter().try_for_each(Json::check_scalars),
             Json::Object(members) => members.iter().try_for_each(|(name, value)| {

@@ -71,6 +71,19 @@ impl Json {
         }
     }
 
+    /// Whether it is a number past the range of binary64.
+    pub fn overflows(&self) -> bool {
+        // Rounding is slow, and most numbers are far from that range.
+        let may_be_large = |text: &str| {
+            let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+            exponent
+                .parse::<i16>()
+                .map_or(true, |power| digits.len() as i64 + i64::from(power) > 300)
+        };
+        matches!(self, Json::Number(text) if may_be_large(text))
+            && self.as_f64().is_some_and(f64::is_infinite)
+    }
+
     pub fn as_array(&self) -> Option<&[Json]> {
         match self {
             Json::Array(items) => Some(items),

@@ -30,6 +30,17 @@ fn finds_a_duplicate_among_few_or_many_members() {
 }
 
 #[test]
+fn a_number_overflows_exactly_when_it_rounds_to_infinity() {
+    let long = "9".repeat(309);
+    for text in ["1.8e308", "-1E+309", "0.001e312", "1e99999", &long] {
+        assert!(parse(text).overflows(), "{text}");
+    }
+    for text in ["1.7e308", "0e99999", "1e-99999", "0.001e311", &long[1..], &format!("{long}e-1")] {
+        assert!(!parse(text).overflows(), "{text}");
+    }
+}
+
+#[test]
 fn refuses_what_is_not_json() {
     let texts = [
         "",
