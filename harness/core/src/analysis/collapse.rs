@@ -14,8 +14,8 @@ mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hmac_sha256::Hash as Sha256;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use self::features::Seen;
 pub use self::samples::{Certainty, Difference, Samples};
@@ -165,7 +165,7 @@ fn compare(
 
 /// A fixed order would mistake a round-robin load balancer for a difference.
 pub(super) fn shuffled(mut causes: Vec<usize>, seed: u64, round: u64) -> Vec<usize> {
-    causes.sort_by_cached_key(|cause| Sha256::digest(format!("{seed} {round} {cause}")).to_vec());
+    causes.sort_by_cached_key(|cause| Sha256::hash(format!("{seed} {round} {cause}").as_bytes()));
     causes
 }
 
@@ -278,7 +278,7 @@ mod tests {
         let names: Vec<_> = names.iter().map(String::as_str).collect();
         for seed in 0..10 {
             let found = differences(seed, |cause, n| {
-                let noise = Sha256::digest(format!("{seed} {n}"));
+                let noise = Sha256::hash(format!("{seed} {n}").as_bytes());
                 let word = if cause == 2 || cause == 7 { "revoked" } else { "refused" };
                 format!(r#""{word} on node {}, trace {}""#, noise[0] % 2, noise[1])
             });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sha2::{Digest, Sha256};
+use hmac_sha256::Hash as Sha256;
 
 use super::Level;
 
@@ -128,8 +128,7 @@ impl Check {
 
     /// A number fixed by the ID and `salt` alone, so that neither `--jobs` nor a filter moves a check.
     pub(crate) fn derive(&self, salt: u64) -> u64 {
-        let digest =
-            Sha256::new().chain_update(&self.id).chain_update(salt.to_le_bytes()).finalize();
+        let digest = Sha256::hash(&[self.id.as_bytes(), &salt.to_le_bytes()].concat());
         digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use sha2::{Digest, Sha256};
+use hmac_sha256::Hash as Sha256;
 
 use super::{Direction, TraceLine};
 
@@ -57,7 +57,7 @@ pub fn abridged(text: impl Into<String>) -> String {
         return text;
     }
     let start: String = text.chars().take(KEPT_CHARACTERS).collect();
-    format!("{start}… {}", hex::encode(&Sha256::digest(&text)[..8]))
+    format!("{start}… {}", hex::encode(&Sha256::hash(text.as_bytes())[..8]))
 }
 
 /// Text as it is, with each byte that is not UTF-8 written `\xNN`.

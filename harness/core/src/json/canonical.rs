@@ -1,20 +1,29 @@
 //! RFC 8785 canonical bytes.
 
+use std::fmt;
+
 use serde::{Serialize, Serializer};
 
 use super::{Json, Text};
 
 /// Why a value lies outside the data model of RFC 8785.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum DataModelError {
-    #[error("a number is outside the range of binary64")]
     Overflow,
-    #[error("a string holds a lone surrogate")]
     LoneSurrogate,
-    #[error("an object repeats a member name")]
     Duplicate,
-    #[error("the value holds raw bytes")]
     Raw,
+}
+
+impl fmt::Display for DataModelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Overflow => "a number is outside the range of binary64",
+            Self::LoneSurrogate => "a string holds a lone surrogate",
+            Self::Duplicate => "an object repeats a member name",
+            Self::Raw => "the value holds raw bytes",
+        })
+    }
 }
 
 impl Json {

@@ -1,5 +1,7 @@
 //! A strict RFC 8259 parser that loses nothing but whitespace.
 
+use std::fmt;
+
 use super::text::needs_escape;
 use super::{Json, Text};
 
@@ -15,11 +17,16 @@ const USUAL_LENGTH: usize = 64;
 const TOO_DEEP: &str = "nesting deeper than 256";
 const TOO_MANY: &str = "more than 100000 values";
 
-#[derive(Debug, thiserror::Error)]
-#[error("{problem} at byte {offset}")]
+#[derive(Debug)]
 pub struct ParseError {
     problem: &'static str,
     offset: usize,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at byte {}", self.problem, self.offset)
+    }
 }
 
 impl ParseError {

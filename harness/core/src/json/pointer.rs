@@ -1,12 +1,18 @@
 //! RFC 6901 pointers. Where a name is repeated, they reach its last occurrence.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::{Json, Members, Text};
 
-#[derive(Debug, thiserror::Error)]
-#[error("the document has nothing at `{0}`")]
+#[derive(Debug)]
 pub struct PointerError(pub String);
+
+impl fmt::Display for PointerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the document has nothing at `{}`", self.0)
+    }
+}
 
 impl Json {
     pub fn get(&self, pointer: &str) -> Option<&Json> {

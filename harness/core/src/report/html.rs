@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 use base64::Engine;
+use hmac_sha256::Hash as Sha256;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::claim::{self, Standing};
 use super::matrix::{self, Matrix};
@@ -59,7 +59,8 @@ fn with_visible_text(report: &Report) -> Report {
 
 /// A browser hashes the script after turning CRLF, which a Windows checkout may have, into LF.
 fn script_hash() -> String {
-    base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")))
+    base64::engine::general_purpose::STANDARD
+        .encode(Sha256::hash(SCRIPT.replace("\r\n", "\n").as_bytes()))
 }
 
 struct Clause<'a> {

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use hmac_sha256::Hash as Sha256;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{Report, Skip};
 use crate::runner::vectors::VectorFile;
@@ -119,7 +119,7 @@ fn digests_in(out: &Path) -> BTreeMap<String, String> {
 }
 
 fn sha256(text: &str) -> String {
-    hex::encode(Sha256::digest(text))
+    hex::encode(Sha256::hash(text.as_bytes()))
 }
 
 /// Gives `STEM.json`, `STEM-2.json` and so on, passing over files that exist.

@@ -1,7 +1,7 @@
 //! Identifies what a run tested with, so that a report made with other checks is not taken for it.
 
+use hmac_sha256::Hash as Sha256;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::vectors::UserCases;
 use super::{CheckReport, Definition, Report, judge};
@@ -60,6 +60,7 @@ fn digest(report: &Report, checks: &[CheckReport], vectors: &str) -> String {
 }
 
 fn sha256<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let add = |hash: Sha256, part| hash.chain_update(part).chain_update([0]);
-    format!("sha256:{}", hex::encode(parts.into_iter().fold(Sha256::new(), add).finalize()))
+    let mut hash = Sha256::new();
+    parts.into_iter().flat_map(|part| [part, &[0]]).for_each(|bytes| hash.update(bytes));
+    format!("sha256:{}", hex::encode(hash.finalize()))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
+use hmac_sha256::Hash as Sha256;
 
 use super::{CheckReport, Outcome, Profiles, Skip};
 use crate::analysis::{LONGEST_EVIDENCE, Secrets};
@@ -19,7 +19,7 @@ pub(super) fn verdict(
     for finding in &mut tally.findings {
         secrets.redact_finding(finding);
         if !finding.pinned.is_empty() && !check.is_generated {
-            let digest = Sha256::digest(serde_json::json!(finding.pinned).to_string());
+            let digest = Sha256::hash(serde_json::json!(finding.pinned).to_string().as_bytes());
             finding.observed += &format!(" #{}", hex::encode(&digest[..4]));
         }
         if check.level == Level::Should {

@@ -1,18 +1,25 @@
 //! The one error type.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::path::Path;
 
 /// Bad usage or configuration: the run could not start, or its report could not be written.
 /// What a target does wrong is never an `Error`; it is in the `Report`.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{message}")]
+#[derive(Debug, Clone)]
 pub struct Error {
     message: String,
     /// The address, path or name that could not be used, so that its origin can be named.
     pub(crate) subject: Option<OsString>,
 }
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl Error {
     /// An error with this message, which must hold no secret.

@@ -10,22 +10,32 @@
 //! | `${members:N}` | N members of a JSON object |
 //! | `${pad:N}` | As many spaces as make the whole text N bytes long |
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::fresh_uuid;
 
-#[derive(Debug, PartialEq, thiserror::Error)]
+#[derive(Debug, PartialEq)]
 pub enum TemplateError {
-    #[error("`${{{0}}}` has no value here")]
     Unknown(String),
-    #[error("`${{` is not closed; write `${{hex:24}}{{` to send those two characters")]
     Unclosed,
-    #[error("the text may be at most {0} bytes long")]
     TooLong(usize),
-    #[error("the text is longer than its `${{pad}}`")]
     LongerThanPadding,
+}
+
+impl fmt::Display for TemplateError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown(name) => write!(f, "`${{{name}}}` has no value here"),
+            Self::Unclosed => {
+                f.write_str("`${` is not closed; write `${hex:24}{` to send those two characters")
+            }
+            Self::TooLong(most) => write!(f, "the text may be at most {most} bytes long"),
+            Self::LongerThanPadding => f.write_str("the text is longer than its `${pad}`"),
+        }
+    }
 }
 
 /// Fills in every placeholder, and refuses a result of over `limit` bytes.

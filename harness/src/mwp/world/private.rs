@@ -256,3 +256,22 @@ impl PrivateWorld {
         self.private_keys.iter()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_share_nothing_but_a_spare_agent_for_every_four() {
+        let large = PrivateWorld::generate_large();
+        assert_eq!((large.check(), large.lane_count()), (Ok(()), 20));
+        for (lane, other) in (0..20).flat_map(|lane| (0..20).map(move |other| (lane, other))) {
+            let is_member =
+                |role| large.is_member(&large.agent(lane, role).id, &large.group(other).id);
+            for role in [Role::Worker, Role::Peer, Role::Coordinator] {
+                assert_eq!(is_member(role), Some(lane == other));
+            }
+            assert_eq!(is_member(Role::Spare), Some(lane / 4 == other / 4 && other % 4 < 3));
+        }
+    }
+}

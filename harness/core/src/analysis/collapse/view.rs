@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 
-use sha2::{Digest, Sha256};
+use hmac_sha256::Hash as Sha256;
 
 use super::sketch::Sketch;
 use super::times;
@@ -143,7 +143,7 @@ impl Fields<'_> {
         }
         match self.name(&path) {
             name if name.len() <= LONGEST_NAME => name,
-            name => format!("({})", hex::encode(&Sha256::digest(name)[..8])),
+            name => format!("({})", hex::encode(&Sha256::hash(name.as_bytes())[..8])),
         }
     }
 
