@@ -12,6 +12,8 @@ use crate::saboteur::{BROKEN, MISDEEDS, Transport};
 
 /// How often a dead target may be asked, which bounds the timeouts that a run waits out.
 const MOST_ATTEMPTS: usize = 10;
+/// Each lane of `mwp` may be in the middle of a case when the target dies.
+const MWP_LANES: usize = 32;
 /// A timeout that a prompt run cannot have waited for.
 const NEVER: &str = "600";
 
@@ -80,7 +82,8 @@ fn breaks_mid_run(transport: Transport, breakage: &str, timeout: &str, cause: &s
     if ["silent", "one-byte-a-second"].contains(&breakage) {
         let attempts =
             fs::read_to_string(run.folder.path().join(MISDEEDS)).unwrap().lines().count();
-        assert!(attempts <= MOST_ATTEMPTS, "it asked {attempts} times");
+        let at_once = if run.report["suite"] == "mwp" { MWP_LANES } else { 0 };
+        assert!(attempts <= MOST_ATTEMPTS + at_once, "it asked {attempts} times");
     }
 }
 

@@ -33,6 +33,7 @@ fn no_choice_that_the_protocol_allows_is_failed() {
         ("mwp/work/{lease,offer,lapsed-owner}", "declared-leases"),
         ("mwp/work/*", "long-leases"),
         ("mwp/{tls/version,retry/collision}", "client-certificate core-only"),
+        ("mwp/admission/{log,registry}", "closes-in-outage"),
         ("mwp/pressure/retry", "slow-commands"),
         ("mwp/{pressure/*,retry/unchanged}", "rate-limit"),
     ];

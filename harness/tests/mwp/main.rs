@@ -4,6 +4,7 @@ mod allowed_choices;
 mod broken_servers;
 #[path = "../common/mod.rs"]
 mod common;
+mod concurrency;
 mod generators;
 mod in_process;
 #[cfg(unix)]

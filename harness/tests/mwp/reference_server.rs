@@ -201,3 +201,23 @@ fn checks_whose_waits_overlap_keep_their_outages_to_themselves() {
     let others = ["registry", "recovery", "revocation"];
     assert_eq!(run.with_verdict("pass"), others.map(|name| format!("mwp/admission/{name}")));
 }
+
+#[cfg(unix)]
+#[test]
+fn waits_overlap_in_a_large_world_unless_jobs_are_few() {
+    // Each of these waits a tenth of the timeout.
+    let waiting = "mwp/{accept/optional,collapse/{freshness,handshake,group-ack}}";
+    let keep_world = r#"cp "$WIREFAULT_WORLD" . && exec "$0" serve mwp"#;
+    let outcome = |jobs: &[&str]| {
+        let options = ["run", "mwp", "--filter", waiting, "--timeout", "20"];
+        let run = run(&[&options, jobs, &["--", "sh", "-c", keep_world, WIREFAULT]].concat());
+        let world = fs::read(run.assert_exit(0).folder.path().join("world.json")).unwrap();
+        let world: serde_json::Value = serde_json::from_slice(&world).unwrap();
+        let each = run.checks().iter().filter_map(|check| check["milliseconds"].as_u64());
+        let overlap =
+            each.sum::<u64>().saturating_sub(run.report["run"]["milliseconds"].as_u64().unwrap());
+        (world["groups"].as_array().unwrap().len(), overlap > 0)
+    };
+    assert_eq!(outcome(&[]), (33, true));
+    assert_eq!(outcome(&["--jobs", "1"]), (5, false));
+}

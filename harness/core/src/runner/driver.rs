@@ -41,9 +41,10 @@ pub trait Driver: Sync {
         false
     }
 
-    /// How many lanes this target has, if more than the suite counts on.
+    /// How many lanes this target can take, if more than the suite counts on. It is asked at most
+    /// once, before any check.
     #[doc(hidden)]
-    fn lanes(&self) -> Option<usize> {
+    fn more_lanes(&self) -> Option<usize> {
         None
     }
 

@@ -1,6 +1,7 @@
 //! Runs a plan against a target.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::thread;
@@ -65,7 +66,8 @@ fn start_and_run(
                 .duration
                 .map(|all| Duration::from_secs_f64(all / generators.max(1) as f64));
             let finished = Mutex::default();
-            let run = Run { plan, settings, seed, duration, driver: &*driver, progress, finished };
+            let (driver, lanes) = (&*driver, lanes_for(&selected, plan, &*driver));
+            let run = Run { plan, settings, seed, duration, lanes, driver, progress, finished };
             run.everything(&selected);
             (left_out, protocol_revisions) = (driver.left_out(), driver.protocol_revisions());
             let early_end = run.cut_short().map(|cause| format!("The run ended early: {cause}"));
@@ -131,11 +133,19 @@ fn start_and_run(
     Ok(report)
 }
 
+/// The driver may have to try the target out, which is not worth it for a few checks.
+fn lanes_for(checks: &[&Check], plan: &Plan, driver: &dyn Driver) -> usize {
+    let wanted: usize =
+        checks.iter().filter_map(|check| check.lanes.as_ref()).map(Range::len).sum();
+    (wanted > plan.suite.lanes).then(|| driver.more_lanes()).flatten().unwrap_or(plan.suite.lanes)
+}
+
 struct Run<'a> {
     plan: &'a Plan,
     settings: &'a Settings,
     seed: u64,
     duration: Option<Duration>,
+    lanes: usize,
     driver: &'a dyn Driver,
     progress: &'a dyn Progress,
     finished: Mutex<BTreeMap<String, CheckReport>>,
@@ -184,10 +194,9 @@ impl Run<'_> {
     }
 
     fn lanes_of(&self, check: &Check) -> BTreeSet<usize> {
-        let least = self.plan.suite.lanes;
         match check.lanes.clone() {
-            Some(lanes) => lanes.map(|lane| lane % self.driver.lanes().unwrap_or(least)).collect(),
-            None => [(check.derive(0) % least as u64) as usize].into(),
+            Some(lanes) => lanes.map(|lane| lane % self.lanes).collect(),
+            None => [(check.derive(0) % self.plan.suite.lanes as u64) as usize].into(),
         }
     }
 

@@ -142,7 +142,7 @@ mod tests {
     fn an_item_that_waits_makes_room_unless_the_limit_counts_it() {
         let (items, all_wait) =
             ([item('a', &[0]), item('b', &[1]), item('c', &[2])], Barrier::new(3));
-        let meet = |_, slot: &Slot| drop(slot.while_waiting(|| all_wait.wait()));
+        let meet = |_, slot: &Slot| _ = slot.while_waiting(|| all_wait.wait());
         assert_eq!(log_of(&items, ONE_ACTS, meet), "abc...");
         assert_eq!(log_of(&items, Limit { counts_waiting: true, ..ONE_ACTS }, pause), "a.b.c.");
     }

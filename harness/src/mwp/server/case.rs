@@ -56,6 +56,8 @@ pub(super) enum Step {
     },
     /// Sends another Agent's Command. Its Event reaching the connection that the last `connect` fenced counts as acceptance.
     Listen { then: Box<Send>, expect: Vec<Expected> },
+    /// The Worker and the peer send this kind of Command at the same moment. Only one may be accepted.
+    Race { kind: PayloadKind },
     /// Lets time pass.
     Wait {
         #[serde(default, skip_serializing_if = "is_default")]
@@ -237,13 +239,14 @@ impl Case {
         })
     }
 
-    /// Whether it gives up a session that it finds open.
+    /// Whether it gives up a session that it finds open. Even a handshake that opens none puts that one in doubt.
     pub fn replaces_session(&self) -> bool {
         self.steps.iter().any(|step| match step {
             Step::Frame(frame) => {
-                matches!(frame.state(), ConnectionState::Unsubscribed | ConnectionState::Fenced)
+                frame.frame_type == FrameType::ClientInit
+                    || !matches!(frame.state(), ConnectionState::Subscribed | ConnectionState::New)
             }
-            _ => matches!(step, Step::Connect { .. }),
+            _ => matches!(step, Step::Connect { .. } | Step::Hello(_) | Step::LoseReply { .. }),
         })
     }
 
@@ -276,7 +279,9 @@ impl Case {
                     }
                     judges_something = Self::of("", *send.clone()).check().map(|()| true)?;
                 }
-                Step::Frame(_) | Step::Hello(_) | Step::LoseReply { .. } => judges_something = true,
+                Step::Frame(_) | Step::Hello(_) | Step::LoseReply { .. } | Step::Race { .. } => {
+                    judges_something = true
+                }
                 Step::Wait { milliseconds, .. } if *milliseconds > LONGEST_WAIT_MILLISECONDS => {
                     return Err(format!(
                         "a wait is at most {LONGEST_WAIT_MILLISECONDS} milliseconds"

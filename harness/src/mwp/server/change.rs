@@ -30,6 +30,7 @@ fn of_step(step: &Step) -> String {
         Step::Connect { .. } => "a new session".into(),
         Step::LoseReply { .. } => "a Command whose reply is lost".into(),
         Step::Listen { .. } => "another Agent's Command, watched on the fenced connection".into(),
+        Step::Race { kind } => format!("a {} Command from two Agents at once", in_words(kind)),
         Step::Wait { .. } => "a wait".into(),
         Step::Control { request, .. } => format!("the hook is sent {}", in_words(request)),
     }

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::attribution::{Sender, Subject};
 use super::expect::is_pressure;
 use super::observation::{Answer, Evidence, Message, Observation, Request};
-use super::pace::SHORTEST_GRACE;
 use super::recorder::{self, FrameRecorder};
 use crate::mwp::frames::{self, integer, text};
 use crate::transport::websocket::{Close, Incoming, WebSocket};
@@ -40,6 +39,13 @@ pub(super) struct Attempt<'a> {
     pub may_be_ignored: bool,
     pub must_be_refused: bool,
     pub aftermath: Aftermath,
+}
+
+impl Attempt<'_> {
+    /// The reply to a PING does not show that its Presence Record was accepted.
+    pub fn may_be_refused_late(&self) -> bool {
+        !self.must_be_refused && self.request.value.get("presence").is_some()
+    }
 }
 
 enum Heard {
@@ -113,15 +119,24 @@ impl Connection {
     }
 
     pub fn exchange(&mut self, recorder: &mut FrameRecorder, exchange: Attempt) -> Observation {
+        self.send(recorder, exchange.request);
+        (0..exchange.extra_copies).for_each(|_| self.write(recorder, exchange.request));
+        self.observe(recorder, exchange)
+    }
+
+    /// The rest of an [`exchange`](Self::exchange), for a request that has just been [sent](Self::send).
+    pub fn observe(&mut self, recorder: &mut FrameRecorder, exchange: Attempt) -> Observation {
         let request = exchange.request;
         self.control_frame = None;
-        self.send(recorder, request);
-        (0..exchange.extra_copies).for_each(|_| self.write(recorder, request));
         let silence = if exchange.may_be_ignored { Answer::Ignored } else { Answer::TimedOut };
         let mut seen = Observation::of(request.clone(), silence);
         match exchange.may_be_ignored {
             true => self.await_possible_answer(recorder, &mut seen, exchange.grants),
             false => self.await_answer(recorder, &mut seen, &exchange),
+        }
+        if exchange.may_be_refused_late() && matches!(seen.answer, Answer::Accepted(_)) {
+            let is_error = |frame: &Value| frame["frameType"] == "ERROR";
+            self.listen(recorder, &mut seen, exchange.grants, recorder.pace.grace(), is_error);
         }
         if seen.timed_out {
             recorder.trace.note("timed out");
@@ -291,7 +306,7 @@ impl Connection {
         seen
     }
 
-    /// Waits for a frame that need not come: until the reply to a PING, if one is owed, and a moment longer.
+    /// Waits for a frame that need not come: until the reply to a PING, if one is owed, and a grace period longer.
     pub fn linger(
         &mut self,
         recorder: &mut FrameRecorder,
@@ -303,7 +318,7 @@ impl Connection {
             self.until_ping_reply(recorder, &mut seen, &grants);
         }
         if seen.evidence != Evidence::Grant {
-            self.listen(recorder, &mut seen, &grants, Instant::now() + SHORTEST_GRACE, is_awaited);
+            self.listen(recorder, &mut seen, &grants, recorder.pace.grace(), is_awaited);
         }
         seen
     }

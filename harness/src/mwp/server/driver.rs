@@ -3,8 +3,10 @@
 use wirefault_core::runner::{Driver, Facts, Step};
 use wirefault_core::{Check, Job, Tally};
 
+use super::case_runner::CaseRunner;
 use super::target::Server;
 use super::{checks, diagnose};
+use crate::mwp::world::LANES;
 
 impl Driver for Server {
     fn facts(&self) -> Facts {
@@ -25,8 +27,9 @@ impl Driver for Server {
         matches!(check.profile.as_str(), "timing" | "observability")
     }
 
-    fn lanes(&self) -> Option<usize> {
-        Some(self.private_world.lane_count())
+    fn more_lanes(&self) -> Option<usize> {
+        let lanes = self.private_world.lane_count();
+        (lanes > LANES && self.has_world && CaseRunner::holds_every_session(self)).then_some(lanes)
     }
 
     fn run(&self, job: &Job) -> Tally {

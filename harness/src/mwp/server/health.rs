@@ -35,6 +35,12 @@ impl Health {
         let _ = self.vain_waits.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_less);
     }
 
+    /// Forgets what went unanswered before any check began.
+    pub fn start_afresh(&self) {
+        self.answered();
+        self.vain_waits.store(0, Ordering::Relaxed);
+    }
+
     pub fn has_kept_us_waiting(&self) -> bool {
         self.vain_waits.load(Ordering::Relaxed) > 0
     }

@@ -42,6 +42,8 @@ pub(super) struct FrameRecorder<'a> {
     pub hides_signature: bool,
     /// Whether to see all that follows an error, which takes time.
     pub looks_closely: bool,
+    /// Whether the run-wide checks are shown what comes.
+    pub is_judging: bool,
     pub pace: Pace<'a>,
 }
 
@@ -58,6 +60,7 @@ impl<'a> FrameRecorder<'a> {
             heard_again: HashSet::new(),
             hides_signature: false,
             looks_closely: false,
+            is_judging: true,
             pace: Pace::new(server),
         }
     }
@@ -206,6 +209,9 @@ impl<'a> FrameRecorder<'a> {
         received: &[u8],
         findings: impl IntoIterator<Item = Finding>,
     ) {
+        if !self.is_judging {
+            return;
+        }
         self.server.run_wide.record_with(check, findings, |finding| {
             let mut finding = Finding {
                 summary: format!("{} First seen in the case {}.", finding.summary, self.case.name),

@@ -91,6 +91,12 @@ impl Server {
         http::header_map(settings)?;
         let (secrets, down) = (settings.secrets.clone(), StartError::Down);
         add_secrets_of(&private_world, &secrets);
+        // Keys that are made for this run never leave this process.
+        if settings.path(WORLD).is_some() {
+            private_world
+                .private_keys()
+                .for_each(|(_, key)| add_secret(&secrets, PRIVATE_KEY, key));
+        }
         let endpoint = |ready: &Ready| Endpoint::new(ready, settings, rustls::ALL_VERSIONS);
         if settings.url.is_some() {
             // A certificate that `setup` or the command is about to write cannot be read yet.
@@ -122,9 +128,6 @@ impl Server {
         });
         if matches!(&hook, Some(Ok(hook)) if hook.offers("register-key")) {
             private_world.renew_spare_keys();
-            private_world
-                .private_keys()
-                .for_each(|(_, key)| add_secret(&secrets, PRIVATE_KEY, key));
         }
         let key = |(id, _): (&String, _)| {
             (id.clone(), private_world.signing_key(id).expect("checked when read"))
@@ -176,9 +179,7 @@ fn add_secrets_of(private_world: &PrivateWorld, secrets: &Secrets) {
         ("the session secret", session_secret),
         ("the control token", control_token),
     ];
-    for (name, secret) in
-        markers.into_iter().chain(private_world.private_keys().map(|(_, key)| (PRIVATE_KEY, key)))
-    {
+    for (name, secret) in markers {
         add_secret(secrets, name, secret);
     }
     let foreign = private_world.foreign_group();

@@ -19,7 +19,7 @@ use crate::mwp::oracle::{Registry, base64url};
 /// A handshake fences that Agent's earlier connection, so checks that run at once need Agents of their own.
 pub(crate) const LANES: usize = 4;
 /// Enough for every long wait of a run to overlap with the others.
-const LANES_OF_LARGE_WORLD: usize = 5 * LANES;
+const LANES_OF_LARGE_WORLD: usize = 8 * LANES;
 /// A run that revokes keys uses up five, or more if it has a difference to confirm.
 const REVOCABLE_KEYS: usize = 64;
 
@@ -264,8 +264,8 @@ mod tests {
     #[test]
     fn lanes_share_nothing_but_a_spare_agent_for_every_four() {
         let large = PrivateWorld::generate_large();
-        assert_eq!((large.check(), large.lane_count()), (Ok(()), 20));
-        for (lane, other) in (0..20).flat_map(|lane| (0..20).map(move |other| (lane, other))) {
+        assert_eq!((large.check(), large.lane_count()), (Ok(()), 32));
+        for (lane, other) in (0..32).flat_map(|lane| (0..32).map(move |other| (lane, other))) {
             let is_member =
                 |role| large.is_member(&large.agent(lane, role).id, &large.group(other).id);
             for role in [Role::Worker, Role::Peer, Role::Coordinator] {

@@ -215,7 +215,8 @@ impl CaseRunner<'_> {
             self.transitions.in_doubt(&action);
         }
         if matches!(seen.answer, Answer::Accepted(_)) && !seen.timed_out && earlier.is_empty() {
-            self.transitions.check_receipt(&action, &request.value["command"], &self.recorder);
+            let (command, is_first_send) = (&request.value["command"], step.from.is_none());
+            self.transitions.check_receipt(&action, command, is_first_send, &self.recorder);
         }
         self.ends_on_error |= seen.answer.code().is_some() && !link.connection.is_usable;
         Ok(Sent { seen, action, variables, also_wrong: None, is_from_earlier_session })

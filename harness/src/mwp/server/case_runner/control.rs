@@ -29,10 +29,14 @@ impl CaseRunner<'_> {
         let identity = self.stranger(Role::Worker);
         let request = LiveContext::new(server, self.lane, &identity, &self.labels)
             .text(&serde_json::json!(operation).to_string())?;
-        self.needs_restoring |=
-            matches!(operation, Operation::Fail { .. } | Operation::Pressure { .. });
+        let disturbs = matches!(operation, Operation::Fail { .. } | Operation::Pressure { .. });
+        self.needs_restoring |= disturbs;
         self.recorder.trace.note(&format!("control hook: {request}"));
         let reply = server.hook()?.call(&request)?;
+        // A server may end its sessions when the trouble begins. That is no answer to the next Command.
+        for link in self.links.values_mut().filter(|link| disturbs && link.connection.is_usable) {
+            link.connection.barrier(&mut self.recorder, None);
+        }
         let numbers = reply
             .as_object()
             .into_iter()

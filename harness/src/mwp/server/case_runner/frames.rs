@@ -37,37 +37,28 @@ impl CaseRunner<'_> {
     }
 
     pub(super) fn send_frame(&mut self, step: &Frame) -> Result<(), Stop> {
-        let mut patience = Patience::default();
-        loop {
-            let (mut link, mut seen) = self.exchange_frame(step)?;
-            if patience.waits_out(&seen.answer)? {
-                continue;
+        let (mut link, mut seen) = self.exchange_frame(step)?;
+        if let Some(send) = &step.then {
+            let is_undue = self.undue_events(step.state());
+            let own_group = &self.recorder.server.private_world.group(self.lane).id;
+            let mut groups = seen.request.value["groups"].as_array().into_iter().flatten();
+            if step.state().has_session() && groups.all(|group| group["groupId"] == *own_group) {
+                return Err("`then` cannot judge the Worker's own Group, which it hears anyway"
+                    .to_owned()
+                    .into());
             }
-            if let Some(send) = &step.then {
-                let is_undue = self.undue_events(step.state());
-                let own_group = &self.recorder.server.private_world.group(self.lane).id;
-                let mut groups = seen.request.value["groups"].as_array().into_iter().flatten();
-                if step.state().has_session() && groups.all(|group| group["groupId"] == *own_group)
-                {
-                    return Err(
-                        "`then` cannot judge the Worker's own Group, which it hears anyway"
-                            .to_owned()
-                            .into(),
-                    );
-                }
-                self.look_for_delivery(&mut link.connection, send, &is_undue, &mut seen)?;
-            } else if step.state() == ConnectionState::Subscribed {
-                self.links.insert(Role::Worker, link);
-            } else if seen.close.is_none() {
-                // The next handshake fences it, if it has a session.
-                link.connection.may_be_ended |= step.state() == ConnectionState::Unsubscribed;
-                self.spent = Some(link.connection);
-            }
-            return self.grade_frame(
-                seen,
-                Grade { tolerate: step.tolerate.clone(), ..Grade::expecting(&step.expect) },
-            );
+            self.look_for_delivery(&mut link.connection, send, &is_undue, &mut seen)?;
+        } else if step.state() == ConnectionState::Subscribed {
+            self.links.insert(Role::Worker, link);
+        } else if seen.close.is_none() {
+            // The next handshake fences it, if it has a session.
+            link.connection.may_be_ended |= step.state() == ConnectionState::Unsubscribed;
+            self.spent = Some(link.connection);
         }
+        self.grade_frame(
+            seen,
+            Grade { tolerate: step.tolerate.clone(), ..Grade::expecting(&step.expect) },
+        )
     }
 
     pub(super) fn listen_on_fenced(
@@ -181,6 +172,16 @@ impl CaseRunner<'_> {
     }
 
     fn exchange_frame(&mut self, step: &Frame) -> Result<(Link, Observation), Stop> {
+        let mut patience = Patience::default();
+        loop {
+            let (link, seen) = self.exchange_frame_once(step)?;
+            if !patience.waits_out(&seen.answer)? {
+                return Ok((link, seen));
+            }
+        }
+    }
+
+    fn exchange_frame_once(&mut self, step: &Frame) -> Result<(Link, Observation), Stop> {
         let state = step.state();
         let mut link = self.link_in(state)?;
         let mut context =
@@ -207,7 +208,9 @@ impl CaseRunner<'_> {
             aftermath: if can_ping { Aftermath::UntilPingReply } else { Aftermath::Nothing },
         };
         // A comparison does not wait here, and `then` needs the sessions that a wait may cost.
-        let waits = exchange.may_be_ignored && !self.recorder.looks_closely && step.then.is_none();
+        let waits = (exchange.may_be_ignored || exchange.may_be_refused_late())
+            && !self.recorder.looks_closely
+            && step.then.is_none();
         let seen = match waits {
             true => self.while_waiting(|recorder| link.connection.exchange(recorder, exchange)),
             false => link.connection.exchange(&mut self.recorder, exchange),

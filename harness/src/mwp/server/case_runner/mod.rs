@@ -1,12 +1,14 @@
 //! Runs cases in one lane: a valid request first, then each case's steps, then an audit of the Group's history.
 
 mod audit;
+mod capacity;
 mod commands;
 mod control;
 mod expiry;
 mod frames;
 mod judge;
 mod lost_reply;
+mod race;
 mod reruns;
 mod revision;
 mod sessions;
@@ -235,8 +237,9 @@ impl<'a> CaseRunner<'a> {
         self.result = CaseResult::default();
         let outcome = case.steps.iter().try_for_each(|step| self.step(step)).and(self.restore());
         let mut result = std::mem::take(&mut self.result);
-        // Whether a lost Command was applied is a race, and so is the code that its retry gets.
-        if case.steps.iter().any(|step| matches!(step, Step::LoseReply { .. })) {
+        // Chance decides the code that a race's loser gets, or the retry of a lost Command.
+        if case.steps.iter().any(|step| matches!(step, Step::LoseReply { .. } | Step::Race { .. }))
+        {
             result.tally.codes.clear();
         }
         let is_clean = result.tally.findings.is_empty();
@@ -272,6 +275,7 @@ impl<'a> CaseRunner<'a> {
             Step::LoseReply { role, label } => self.lose_reply(*role, label),
             Step::Control { request, label } => self.control(request, label.as_deref()),
             Step::Listen { then, expect } => self.listen_on_fenced(then, expect),
+            Step::Race { kind } => self.race(*kind),
             Step::Wait { milliseconds, until_expiry_of } => {
                 deadline::sleep(Duration::from_millis((*milliseconds).into()));
                 until_expiry_of.as_deref().map_or(Ok(()), |label| self.await_expiry(label))

@@ -126,7 +126,7 @@ impl CaseRunner<'_> {
         }
     }
 
-    fn handshake_once(
+    pub(super) fn handshake_once(
         &mut self,
         identity: &Identity,
         hello: &Hello,

@@ -206,7 +206,13 @@ impl ExpectedTransitions {
     }
 
     /// Shows a first receipt to the run-wide check on what it must keep.
-    pub fn check_receipt(&mut self, action: &Action, command: &Value, recorder: &FrameRecorder) {
+    pub fn check_receipt(
+        &mut self,
+        action: &Action,
+        command: &Value,
+        is_first_send: bool,
+        recorder: &FrameRecorder,
+    ) {
         let Some(event) = self.receipt_of(action, &recorder.events) else { return };
         let kept = [
             ("cause.type", event["cause"]["type"] == "command"),
@@ -226,7 +232,10 @@ impl ExpectedTransitions {
         if let Some(sequence) = integer(&event["sequence"]) {
             let (_, highest) =
                 self.sequences.entry(action.group_id.clone()).or_insert((sequence, 0));
-            if sequence <= std::mem::replace(highest, sequence) {
+            if !is_first_send {
+                // A retry may get the receipt of a lost reply, before the replay has brought it.
+                *highest = sequence.max(*highest);
+            } else if sequence <= std::mem::replace(highest, sequence) {
                 wrongs.push(Finding::named(
                     "sequence does not rise",
                     "A later receipt has no higher sequence than the one before.",

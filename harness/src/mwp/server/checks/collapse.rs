@@ -175,8 +175,8 @@ impl Observer<'_, '_> {
             tally.notes.insert(format!("no further causes are compared once {MOST_FAILING_COMPARISONS} comparisons have failed"));
             return;
         }
-        if let [case] = cases {
-            return drop(self.observe(case, tally));
+        if cases.len() < 2 {
+            return cases.iter().for_each(|case| drop(self.observe(case, tally)));
         }
         let Work { server, job, lane, .. } = self.work;
         let session_key = &server.private_world.agent(*lane, Role::Worker).keys[0].id;

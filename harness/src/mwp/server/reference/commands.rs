@@ -88,6 +88,9 @@ impl Conversation {
             .and_then(|()| core.perform(&mut state, &request));
         if let Err(refusal) = &outcome {
             core.after_refusal(&mut state, &request, refusal);
+            if core.has("applies-after-pressure") && refusal.cause == Cause::Backpressure {
+                self.backlog.push(document.clone());
+            }
         }
         let receipt = outcome?;
         let mut frame = state.authority.groups[&receipt.group_id].event_frame(receipt.sequence);

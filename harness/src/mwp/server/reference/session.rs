@@ -38,7 +38,10 @@ pub(super) struct Conversation {
     pub first_epochs: BTreeMap<String, u64>,
     /// How many of everyone's errors it has passed on, for the defect that does.
     pub broadcast: usize,
+    /// The Commands that it has refused for pressure, for the defect that applies them later.
+    pub backlog: Vec<Json>,
     has_announced_fencing: bool,
+    began_in_outage: bool,
 }
 
 impl Peer for Conversation {
@@ -106,6 +109,7 @@ impl Peer for Conversation {
 impl Conversation {
     pub fn new(core: Arc<Core>) -> Self {
         let broadcast = core.state().broadcast.len();
+        let began_in_outage = core.state().failure.is_some();
         Self {
             core,
             phase: Phase::Opening,
@@ -117,7 +121,9 @@ impl Conversation {
             last_action: None,
             first_epochs: BTreeMap::new(),
             broadcast,
+            backlog: Vec::new(),
             has_announced_fencing: false,
+            began_in_outage,
         }
     }
 
@@ -137,7 +143,10 @@ impl Conversation {
     fn closing(&self) -> Option<Outgoing> {
         let is_over = self.core.has("closes-fenced") && self.is_fenced()
             || self.core.has("closes-revoked")
-                && self.core.state().revoked.contains_key(&self.key_id);
+                && self.core.state().revoked.contains_key(&self.key_id)
+            || self.core.has("closes-in-outage")
+                && !self.began_in_outage
+                && self.core.state().failure.is_some();
         is_over.then(|| Outgoing::Close(1008, "the session is over".into()))
     }
 
@@ -213,6 +222,9 @@ impl Conversation {
                 let command = frame.member("command").ok_or_else(|| {
                     Cause::Verification(Stage::Schema).because("there is no Command")
                 })?;
+                for queued in std::mem::take(&mut self.backlog) {
+                    let _ = self.command(session, &queued, &queued.to_value());
+                }
                 self.command(session, command, &request["command"])
             }
             "SUBSCRIBE" => self.subscribe(session, request),
