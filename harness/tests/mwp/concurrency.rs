@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use wirefault::Verdict;
@@ -24,16 +24,30 @@ fn error(code: &str, request: &Value) -> Value {
     json!({"frameType": "ERROR", "error": error})
 }
 
+/// Confirming a late error would take half a minute, and the defect `refuses-absent-group-late` shows that.
 #[test]
-fn a_late_error_for_only_a_foreign_ack_tells_that_its_group_exists() {
+fn a_session_stays_open_for_a_late_answer_to_a_foreign_ack() {
+    static LONGEST: Mutex<Duration> = Mutex::new(Duration::ZERO);
+    struct LastAck(Cell<Option<Instant>>);
+    impl Drop for LastAck {
+        fn drop(&mut self) {
+            let mut longest = LONGEST.lock().unwrap();
+            *longest = self.0.get().map_or(*longest, |sent| sent.elapsed().max(*longest));
+        }
+    }
     let verdicts = verdicts("mwp/collapse/group-ack", |peer, message| {
-        let (request, replies) = (parsed(message), peer.replies(message));
-        if replies.is_empty() && request["acknowledgements"][0]["groupId"] == peer.foreign_group {
-            peer.say_later(250, vec![error("MEMBERSHIP_REQUIRED", &request)]);
+        // Each connection has a thread of its own.
+        thread_local!(static LAST_ACK: LastAck = const { LastAck(Cell::new(None)) });
+        let replies = peer.replies(message);
+        if replies.is_empty()
+            && parsed(message)["acknowledgements"][0]["groupId"] == peer.foreign_group
+        {
+            LAST_ACK.with(|last| last.0.set(Some(Instant::now())));
         }
         peer.say(replies)
     });
-    assert_eq!(verdicts, [Verdict::Fail]);
+    assert_eq!(verdicts, [Verdict::Pass]);
+    assert!(*LONGEST.lock().unwrap() >= Duration::from_secs(1), "{LONGEST:?}");
 }
 
 #[test]
