@@ -17,6 +17,8 @@ HTML comments on the lines right above a fence, one a line, say more:
   <!-- tested-in: PATH -->      Excuses the block: that file of the repository tests it.
   <!-- not-run: REASON -->      Excuses the block.
 
+Marks above a table or paragraph run each `wirefault …` command in it, in a new folder.
+
 `$REPOSITORY` is the checkout. A page whose samples never call `wirefault verify` generates only two
 cases for each generator.
 """
@@ -35,6 +37,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -44,6 +47,7 @@ PROGRAMS = ("actionlint", "cat", "cp", "diff", "grep", "mkdir", "node", "sed", "
 
 MARK = re.compile(r"<!-- (before|after|file|serve|tested-in|not-run): (.+) -->")
 FENCE = re.compile(r"(`{3,}|~{3,})\s*(\w*).*")
+INLINE_COMMAND = re.compile(r"`(wirefault [^`]+)`")
 EXPECTED_EXIT = re.compile(r"^(.*?\S)[ \t]+# .*\bexits (\d+).*$", re.MULTILINE)
 # What could send traffic to a server that this test did not start.
 ADDRESS = re.compile(
@@ -98,7 +102,20 @@ def blocks_of(page: Path) -> list[Block]:
             blocks.append(Block(number, fence[2], text, marks))
             marks = []
         elif marks:
-            raise SampleError(f"line {number}: a mark must stand right above a fence")
+            passage = [line, *takewhile(str.strip, (later for _, later in lines))]
+            blocks += commands_inside(number, "\n".join(passage), marks)
+            marks = []
+    return blocks
+
+
+def commands_inside(number: int, passage: str, marks: list[tuple[str, str]]) -> list[Block]:
+    if not (commands := INLINE_COMMAND.findall(passage)):
+        raise SampleError(f"line {number}: a mark must stand right above a fence or a command")
+    blocks = []
+    for index, command in enumerate(commands):
+        own_folder = ("before", f"mkdir {number}-{index}; cd {number}-{index}")
+        own_marks = [mark for mark in marks if mark[0] != "serve" or index == 0]
+        blocks.append(Block(number, "sh", command, [own_folder, *own_marks]))
     return blocks
 
 
