@@ -12,8 +12,13 @@ pub fn steps(tester: &mut Tester) -> Vec<Step> {
         |method: &str| matches!(method, "GET" | "HEAD") || may_write && method != "DELETE";
     let tried: Vec<_> = contract.routes.iter().filter(|route| is_tried(route.method)).collect();
     let broken: Vec<_> = tried.iter().filter_map(|route| tester.confirm(route).err()).collect();
+    let others = match may_write {
+        _ if tried.len() == contract.routes.len() => "",
+        true => "; a DELETE is not, as it would use up what it deletes",
+        false => "; the others write, which needs --allow writes",
+    };
     let routes = match broken.is_empty() {
-        true => Ok(format!("{} of {} were tried, and work", tried.len(), contract.routes.len())),
+        true => Ok(format!("{} of {} were tried, and work{others}", tried.len(), contract.routes.len())),
         false => Err(Broken {
             what: broken.iter().map(|reason| tester.api.secrets.excerpt(reason, 300)).collect::<Vec<_>>().join("\n"),
             likely_cause: "a route is one request that works. After 401 or 403, check `[users]`; after 404, `base` \

@@ -42,6 +42,7 @@ pub mod reference;
 #[doc(hidden)]
 pub mod shared {
     pub use crate::address::choose_address;
+    pub use crate::checks::alike::IN_ANOTHER_CLASS;
     pub use crate::checks::likeness::{NOT_COMPARED, echoes_of};
     pub use crate::compose::{Nonce, altered, encode};
     pub use crate::contract::change::{Change, Edit, Part, Place, Values, as_text};

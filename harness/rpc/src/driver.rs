@@ -319,7 +319,9 @@ impl Driver for RpcDriver {
             // After an early end, the lack of a case says nothing about the server.
             tally.merge(match self.gone() {
                 Some(_) => Tally::unproven("the run ended before it had a case"),
-                None if !Rule::all(protocol).all(|other| self.wants(other)) => {
+                None if !Rule::all(protocol)
+                    .all(|other| other.judges_all() || self.wants(other)) =>
+                {
                     Tally::ruled_out("no request of the selected checks bears on it")
                 }
                 None => Tally::ruled_out(rule.without_a_case(protocol)),

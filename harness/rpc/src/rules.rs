@@ -129,7 +129,7 @@ const ROWS: &[Row] = &[
         text: "A call of an unknown tool, or one that names none, gets a JSON-RPC error, and not a result.",
         fix: "Answer with -32602. `isError` is for a tool that exists and fails." },
     Row { rule: Rule::ToolArguments, name: "tools/arguments", is_must: MCP_MUST, basis: &["MCP 2025-11-25 server/tools#security-considerations"],
-        without_a_case: "the configuration names no tool whose schema constrains an argument",
+        without_a_case: "it needs a call under `[tools.NAME]` in the configuration, of a tool whose schema constrains an argument",
         text: "A tool refuses a call that lacks a required argument, or has one that no conversion could fit to its `inputSchema`.",
         fix: "Validate the arguments against the schema before the tool runs." },
     Row { rule: Rule::AbsentResource, name: "resources/absent", is_must: MCP_MUST,

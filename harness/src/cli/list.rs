@@ -22,7 +22,7 @@ pub(super) struct ListArgs {
 
 #[derive(clap::Args)]
 pub(super) struct ExplainArgs {
-    /// A check's ID, such as mwp/collapse/command
+    /// A check's ID, such as mwp/collapse/command, or a clause of its basis, such as MWP-SDV-018
     id: String,
 }
 
@@ -44,6 +44,14 @@ pub(super) fn list(args: ListArgs) -> Result<u8, Error> {
 
 pub(super) fn explain(args: ExplainArgs) -> Result<u8, Error> {
     let all = checks_of(&catalog().0);
+    let resting: Vec<_> = all.iter().filter(|(_, check)| check.basis.contains(&args.id)).collect();
+    if let Some((suite, _)) = resting.first() {
+        say(&format!("{}\n", args.id));
+        (built_in(suite).link)(&args.id).into_iter().for_each(|link| say(&format!("  {link}\n")));
+        say("\nChecks that rest on it\n");
+        resting.iter().for_each(|(_, check)| say(&format!("  {}: {}\n", check.id, check.rule)));
+        return Ok(0);
+    }
     let kind = catalog().0.iter().find_map(|suite| suite.kind_of(&args.id));
     let id = kind.map_or(&args.id, |check| &check.id);
     user_files::known("check", id, all.iter().map(|(_, check)| &*check.id)).map_err(Error::new)?;

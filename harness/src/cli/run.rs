@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wirefault_core::report;
 use wirefault_core::report::terminal::{self, ReplayHint};
 use wirefault_core::runner::{Definition, Selection, vectors};
-use wirefault_core::session::{Destination, NO_TARGET, Session, read_config};
+use wirefault_core::session::{Destination, Session, read_config};
 use wirefault_core::settings::Settings;
 use wirefault_core::support::text::complain;
 use wirefault_core::support::{interrupt, user_files};
@@ -162,7 +162,7 @@ pub(super) fn session(
     out: PathBuf,
 ) -> Result<Session, Error> {
     let session = Session::new(catalog(), suite, settings, selection, out)?;
-    if session.settings.names_a_target() { Ok(session) } else { Err(Error::new(NO_TARGET)) }
+    session.check_target().map(|()| session)
 }
 
 pub(super) fn run_live(session: &Session, listed: Listed) -> Result<Report, Error> {

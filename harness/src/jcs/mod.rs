@@ -66,7 +66,7 @@ impl Driver for Canonicalizer {
     }
 
     fn diagnose(&self) -> Vec<Step> {
-        self.0.diagnose(Operation::Canonicalize)
+        self.0.diagnose(Operation::Canonicalize, &[])
     }
 }
 

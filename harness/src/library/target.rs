@@ -9,7 +9,7 @@ use wirefault_core::settings::Settings;
 
 use super::case::Case;
 use super::link::Source;
-use super::session::Session;
+use super::session::{Answer, Session};
 use super::tester::Tester;
 use super::{Adapter, Operation, judge};
 
@@ -69,7 +69,7 @@ impl Target {
     }
 
     /// `core` is the operation that the `core` profile needs.
-    pub fn diagnose(&self, core: Operation) -> Vec<Step> {
+    pub fn diagnose(&self, core: Operation, optional: &[Operation]) -> Vec<Step> {
         let tester = &mut *self.tester();
         let transport = tester.session.transport;
         let operations: Vec<_> =
@@ -91,6 +91,23 @@ impl Target {
                 likely_cause: "Payloads are standard base64: decode them, and give the library those exact bytes.".into(),
             }),
         };
-        vec![Step { name: "hello", outcome: Ok(listed) }, Step { name: "valid request", outcome }]
+        let mut steps = vec![
+            Step { name: "hello", outcome: Ok(listed) },
+            Step { name: "valid request", outcome },
+        ];
+        // A wrong result is for the checks to tell. An adapter that dies would fail them all alike.
+        for &operation in optional {
+            let valid_case = (tester.valid_case)(operation);
+            let answer = tester.offers(operation).then(|| tester.session.send(&valid_case.request));
+            if let Some(answer @ Answer::Lost { .. }) = answer {
+                let broken = Broken {
+                    what: format!("`{operation}`: {}", judge::describe_answer(&valid_case, &answer)),
+                    likely_cause: "Each operation has its own members, and only `verify` and `admit` have a `registry`.".into(),
+                };
+                steps.push(Step { name: "valid request", outcome: Err(broken) });
+                break;
+            }
+        }
+        steps
     }
 }

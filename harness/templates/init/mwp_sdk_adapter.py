@@ -1,9 +1,9 @@
 """A wirefault adapter for an MWP library: one JSON request a line in, one reply a line out.
 
-It works as it is, because `verify` and `admit` ask wirefault's reference library. Make them call
-yours, name that in IMPLEMENTATION, and delete the placeholder. If yours has no Admission, take
-`admit` out of OPERATIONS. `canonicalize` and `validate` are further operations that each prove one
-more profile. Stdout is for replies only; log to stderr.
+It works as it is, because its operations ask wirefault's reference library. Make them call yours,
+name that in IMPLEMENTATION, and delete the placeholder. List in OPERATIONS those that you connect:
+`verify` is needed, and `admit`, `canonicalize` and `validate` each prove one more profile. Stdout
+is for replies only; log to stderr.
 """
 
 import json
@@ -80,6 +80,21 @@ def admit(kind: str, document: bytes, registry: bytes, mode: str, log: Admission
     return b64decode(reply["record"])
 
 
+def canonicalize(document: bytes) -> bytes:
+    """Gives the RFC 8785 form. If your library takes a value, use the parser of its `verify`."""
+    reply = ask_placeholder(op="canonicalize", document=document)
+    if not reply["ok"]:
+        raise RejectedError(reply["error"])
+    return b64decode(reply["canonical"])
+
+
+def validate(schema: str, document: bytes) -> None:
+    """Checks a document against the schema of that name, such as `websocket-frame`."""
+    reply = ask_placeholder(op="validate", schema=schema, document=document)
+    if not reply["ok"]:
+        raise RejectedError(reply["error"])
+
+
 def ask_placeholder(**request: object) -> dict[str, Any]:
     assert PLACEHOLDER.stdin and PLACEHOLDER.stdout
     line = json.dumps({"id": 1, **request}, default=lambda payload: b64encode(payload).decode())
@@ -91,9 +106,14 @@ def ask_placeholder(**request: object) -> dict[str, Any]:
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     if request["op"] == "hello":
         return {"ok": True, "implementation": IMPLEMENTATION, "ops": OPERATIONS}
-    document, registry = b64decode(request["document"]), b64decode(request["registry"])
-    log = AdmissionLog(request)
+    document, log = b64decode(request["document"]), AdmissionLog(request)
     try:
+        if request["op"] == "canonicalize":
+            return {"ok": True, "canonical": b64encode(canonicalize(document)).decode()}
+        if request["op"] == "validate":
+            validate(request["schema"], document)
+            return {"ok": True}
+        registry = b64decode(request["registry"])
         if request["op"] == "verify":
             return {"ok": True, "signingHash": verify(request["kind"], document, registry)}
         record = admit(request["kind"], document, registry, request["mode"], log)

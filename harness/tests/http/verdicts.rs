@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::scripted::{Scripted, answer, error};
+use crate::workspace::Workspace;
 
 #[test]
 fn refusals_prove_nothing_where_the_routes_own_request_does_not_work() {
@@ -182,4 +183,53 @@ fn a_masked_address_is_an_echo() {
     });
     let route = "['POST /a']\njson.email = 'ada@b.c'\nalike.202 = [{ email = 'ben@b.c' }, { email = 'nobody@b.c' }]";
     server.run(route, &["--filter", "*/alike/*"]).assert_exit(0);
+}
+
+#[test]
+fn a_write_that_breaks_the_state_is_named_and_replayed_with_the_read() {
+    for status in [201, 500] {
+        let server = || {
+            let is_broken = Mutex::new(false);
+            Scripted::new(move |request| match request.line.as_str() {
+                "GET /a" if *is_broken.lock().unwrap() => error(500, "broken"),
+                "GET /a" => answer(200, "", "[]"),
+                "POST /a" if request.body.to_lowercase().contains(r"\ud8") => {
+                    *is_broken.lock().unwrap() = true;
+                    answer(status, "", "{}")
+                }
+                "POST /a" if request.body == r#"{"text":"t"}"# => answer(201, "", "{}"),
+                _ => error(400, "no"),
+            })
+        };
+        let user = Workspace::new();
+        user.write("wirefault.toml", "state = ['/a']\n['POST /a']\njson.text = 't'");
+        let against_new_server = |words: &[&str]| {
+            user.run(&[words, &["--allow", "writes", "--url", &server().url]].concat())
+        };
+        let run = against_new_server(&["run", "http"]);
+        run.assert_exit(1).assert_says("It worked until POST /a with a lone surrogate");
+        assert!(run.with_verdict("unproven").contains(&"http/errors/state"), "{}", run.output);
+        let mut findings = run.check("http/errors/no-5xx")["findings"].as_array().unwrap().iter();
+        let of_read = findings.find(|one| one["case"] == "500 for a read of `state`").unwrap();
+        let saved = format!("target/wirefault/{}", of_read["saved"].as_str().unwrap());
+        against_new_server(&["replay", &saved]).assert_exit(1).assert_says("a read of `state`");
+    }
+}
+
+#[test]
+fn causes_that_look_alike_in_another_class_point_to_the_contract() {
+    let server = Scripted::new(|request| {
+        if request.line == "GET /a/1" { answer(200, "", "{}") } else { error(403, "no") }
+    });
+    let contract = "['GET /a/{id}']\npath.id = 1\nalike.404 = [{ id = 2 }, { id = 3 }]";
+    server.run(contract, &[]).assert_exit(1).assert_says("write its class after `alike.`");
+}
+
+#[test]
+fn a_port_that_nothing_fills_in_is_refused() {
+    let user = Workspace::new();
+    user.write("wirefault.toml", "suite = 'http'\n['GET /a']");
+    user.run(&["doctor"]).assert_exit(2).assert_says("wirefault.toml: no target");
+    user.write("wirefault.toml", "suite = 'http'\ncommand = ['api', '${PORT}']\n['GET /a']");
+    user.run(&["doctor"]).assert_exit(2).assert_says(r#"needs `port = { env = "PORT" }`"#);
 }

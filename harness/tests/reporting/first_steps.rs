@@ -7,6 +7,23 @@ use crate::common::{WIREFAULT, run, wirefault};
 use crate::workspace::{Workspace, assert_conforms};
 
 #[test]
+fn a_clause_is_explained_by_its_link_and_its_checks() {
+    let run = run(&["explain", "MWP-FND-006"]);
+    run.assert_exit(0).assert_says("#mwp-fnd-006").assert_says("mwp/classify/canonicalization: ");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn the_library_skeleton_passes_with_its_optional_operations_too() {
+    let user = Workspace::new();
+    user.run(&["init", "mwp-sdk"]).assert_exit(0);
+    let all = r#"["verify", "canonicalize", "validate"]"#;
+    user.write("adapter.py", user.text("adapter.py").replace(r#"["verify", "admit"]"#, all));
+    let run = user.run(&["run", "--filter", "*/{canonicalize,validate}/*", "--cases", "3"]);
+    run.assert_exit(0).assert_says("proven: canonicalize, validate");
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn every_skeleton_passes_its_suite() {
     for suite in suites() {

@@ -28,7 +28,7 @@ fn without_a_configuration_nothing_real_is_called() {
     for suite in ["jsonrpc", "mcp"] {
         let script = format!(r#"tee -a requests | "$0" serve {suite}"#);
         let run = run(&["run", suite, "--strict", "--", "sh", "-c", &script, WIREFAULT]);
-        run.assert_exit(0);
+        assert!(!run.assert_exit(0).output.contains("selected checks"), "{}", run.output);
         let requests =
             String::from_utf8_lossy(&std::fs::read(run.folder.path().join("requests")).unwrap())
                 .into_owned();

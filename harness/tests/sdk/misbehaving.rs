@@ -118,3 +118,14 @@ fn a_missing_core_operation_is_incomplete() {
     assert_eq!(run.check("mwp-sdk/canonicalize/bytes")["verdict"], "pass");
     assert_eq!(run.check("mwp-sdk/admission/first")["verdict"], "skipped");
 }
+
+#[test]
+fn the_doctor_finds_an_adapter_that_dies_on_an_optional_operation() {
+    let script = r#"while read -r line; do
+        case $line in *'"op":"canonicalize"'*) exit 9;; esac
+        printf '%s\n' "$line" | "$0" serve mwp-sdk
+    done"#;
+    run(&["doctor", "mwp-sdk", "--", "sh", "-c", script, WIREFAULT])
+        .assert_exit(3)
+        .assert_says("`canonicalize`: ");
+}

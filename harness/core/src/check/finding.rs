@@ -242,6 +242,11 @@ impl Finding {
         Self { trace: trace.into_iter().map(abridge).collect(), ..self }
     }
 
+    /// What to do about this case, in place of the check's own advice.
+    pub fn with_fix(self, fix: &str) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
     /// Adds a case to the file that `replay` runs. It must parse as a case of the same check.
     pub fn saving(mut self, case: &impl Serialize) -> Self {
         self.to_save.push(serde_json::to_value(case).expect("cases serialize"));

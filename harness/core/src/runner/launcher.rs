@@ -114,11 +114,23 @@ impl Launcher {
         self.environment.push((name.to_owned().leak(), value.into()));
     }
 
+    /// Unless a shell is to fill it in from our own environment, the command would get it as text.
+    fn check_port(&self) -> Result<(), Error> {
+        let is_left = self.settings.command.iter().any(|word| word.contains("${PORT}"));
+        let problem = r#"the command has ${PORT}, which needs `port = { env = "PORT" }` in the configuration"#;
+        if is_left && std::env::var_os("PORT").is_none() {
+            Err(Error::new(problem))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Runs `setup`, for a command that speaks on its standard streams.
     pub fn command(&self) -> Result<Command, StartError> {
         if !self.has_command() {
             return Err(Error::new("this suite's target is a command or a `url`").into());
         }
+        self.check_port()?;
         let hooks =
             Hooks::set_up(&self.settings, self.environment.clone()).map_err(StartError::Down)?;
         Ok(Command { settings: self.settings.clone(), hooks })
@@ -127,6 +139,7 @@ impl Launcher {
     /// Runs `setup`, and starts the server if there is a command or one in this process. `schemes`
     /// are those that the `url` of a ready line may have.
     pub fn server(&mut self, schemes: &'static [&'static str]) -> Result<Server, StartError> {
+        self.check_port()?;
         let we_start_it = self.has_command() || self.in_process.is_some();
         let started = Target::start(&self.settings, self.environment.clone(), schemes, |_| Ok(()));
         let mut target = started.map_err(StartError::Down)?;

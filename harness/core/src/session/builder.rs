@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Destination, NO_TARGET, Session, read_config};
+use super::{Destination, Session, read_config};
 use crate::report;
 use crate::runner::{Catalog, Definition, Report, Selection, Silent, Start};
 use crate::settings::Settings;
@@ -96,8 +96,8 @@ impl Builder {
         let settings = from_environment.over(self.settings.clone().over(from_file));
         let out = settings.out.clone().unwrap_or_else(|| self.default_out());
         let mut session = Session::new(&self.catalog, &self.suite, settings, selection, out)?;
-        if !self.is_in_process && !session.settings.names_a_target() {
-            return Err(Error::new(NO_TARGET));
+        if !self.is_in_process {
+            session.check_target()?;
         }
         if session.plan.is_filtered() {
             session.out.push(FILTERED);

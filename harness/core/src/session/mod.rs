@@ -25,9 +25,6 @@ use crate::settings::Settings;
 use crate::support::text::{count, plain, tell, warn};
 use crate::support::{Error, user_files};
 
-pub const NO_TARGET: &str =
-    "no target: give a command after `--`, or --url, --socket, --ready or --config";
-
 pub struct Session {
     pub plan: Plan,
     pub settings: Settings,
@@ -62,6 +59,19 @@ impl Session {
         let baseline = baseline.transpose().map_err(locate)?;
         let plan = Plan::new(catalog, suite, &settings, selection).map_err(locate)?;
         Ok(Self { plan, inputs: settings.vectors.clone(), settings, out, baseline })
+    }
+
+    pub fn check_target(&self) -> Result<(), Error> {
+        match &self.settings.config_file {
+            _ if self.settings.names_a_target() => Ok(()),
+            Some(file) => Err(Error::in_file(
+                &file.path,
+                "no target: it has no `command`, `url`, `socket` or `ready`",
+            )),
+            None => Err(Error::new(
+                "no target: give a command after `--`, or --url, --socket, --ready or --config",
+            )),
+        }
     }
 
     /// Names each setting that was given in vain.

@@ -9,7 +9,7 @@ use crate::support::{Error, user_files};
 /// A configuration file. An offset counts the bytes of its [`text`](Self::text).
 #[derive(Clone)]
 pub struct ConfigFile {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     text: Arc<str>,
     line_ends: Arc<[usize]>,
 }

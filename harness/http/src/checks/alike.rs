@@ -9,6 +9,8 @@ use super::{Outcome, fails};
 use crate::contract::{Class, Declared, Route};
 use crate::tester::{Probe, Reply, Tester};
 
+/// The advice where the causes look alike, but are not of the declared class.
+pub const IN_ANOTHER_CLASS: &str = "The causes do look alike. If their answer is the intended one, write its class after `alike.`.";
 pub(super) const ROUNDS: usize = 6;
 /// Enough to see a lockout after ten failed logins.
 pub(super) const ROUNDS_WITH_A_PASSWORD: usize = 13;
@@ -179,7 +181,9 @@ impl<'a> Comparison<'a> {
         let wrong = replies()
             .find(|(probe, reply)| !self.is_usual(tester, reply) && !is_lockout(probe, reply));
         match (wrong, self.class) {
-            (Some((probe, reply)), Some(class)) => fails::wrong_class(tester, probe, reply, class),
+            (Some((probe, reply)), Some(class)) => {
+                fails::wrong_class(tester, probe, reply, class, Some(IN_ANOTHER_CLASS))
+            }
             _ if self.fewest_usual() == 0 || !usual.is_empty() && self.fewest_usual() < 4 => {
                 let route = &self.probes[0].route.key;
                 Tally::unproven(format!(

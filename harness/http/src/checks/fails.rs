@@ -19,7 +19,7 @@ pub fn run(tester: &mut Tester, route: &Route, declared: &Declared) -> Result<Ou
             let reply =
                 if repeat == 0 { tester.send_watched(&probe) } else { tester.send(&probe) }?;
             if !reply.is_of(&declared.class, &contract) {
-                outcome.merge(wrong_class(tester, &probe, &reply, &declared.class));
+                outcome.merge(wrong_class(tester, &probe, &reply, &declared.class, None));
                 break;
             }
             outcome.tally.merge(Tally::answered(&reply.class));
@@ -32,10 +32,17 @@ pub fn run(tester: &mut Tester, route: &Route, declared: &Declared) -> Result<Ou
     Ok(outcome)
 }
 
-pub(super) fn wrong_class(tester: &Tester, probe: &Probe, reply: &Reply, class: &Class) -> Outcome {
+pub(super) fn wrong_class(
+    tester: &Tester,
+    probe: &Probe,
+    reply: &Reply,
+    class: &Class,
+    fix: Option<&str>,
+) -> Outcome {
     let summary = format!("It got {}, where the contract says {class}.", reply.class);
     let finding = Finding::new(probe.change.to_string(), summary, &reply.class);
     let finding = tester.with_evidence(finding, probe, reply, &class.to_string());
+    let finding = fix.into_iter().fold(finding, Finding::with_fix);
     let is_locked = probe.route.takes_a_password() && reply.answer.status == 423;
     match tester.is_spent(probe.route, reply) {
         Some(reason) => Tally::unproven(reason).into(),

@@ -22,9 +22,10 @@ format = 1
 suite = "http"
 out = "wirefault-report"
 
-# Choose the target: a command that starts the API, or the URL of one that is running.
+# Either let wirefault start the API, with both of these lines:
 # command = ["./server", "--port", "${PORT}"]
 # port = { env = "PORT" }    # a free port; or a fixed one, such as 8000
+# or give the URL of one that is running:
 # url = "http://127.0.0.1:8000"
 "#;
 

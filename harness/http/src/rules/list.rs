@@ -109,7 +109,7 @@ impl Rule {
                 id: "http/errors/no-5xx",
                 basis: &["contract", "RFC 9110 15.5"],
                 rule: "No request gets a 5xx or ends without an answer, however wrong it is.",
-                fix: "Validate the input before using it, and answer a client's mistake with a 4xx.",
+                fix: "Validate the input before using it, and answer a client's mistake with a 4xx. To see the exception, start the server yourself and replay the case with --url.",
                 ..MUST
             },
             Self::Envelope => About {
@@ -236,7 +236,7 @@ impl Rule {
                 id: "http/bearer/challenge",
                 basis: &["RFC 6750 3"],
                 rule: "A request without a valid token gets a Bearer challenge, with at least one parameter and none twice.",
-                fix: "Answer 401 with `WWW-Authenticate: Bearer realm=\"api\"`.",
+                fix: "Answer 401 with `WWW-Authenticate: Bearer realm=\"api\"`, and add `error=\"invalid_token\"` if a token was sent.",
                 keys: &["packs"],
                 without_a_case: "no request without a valid token got a challenge",
                 ..MUST

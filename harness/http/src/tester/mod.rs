@@ -172,7 +172,7 @@ impl Tester {
         request: Request,
         outcome: Result<Answer, NoAnswer>,
     ) -> Result<Reply, String> {
-        self.state.note_request();
+        self.state.note_request(probe, request.method);
         let failure = match outcome {
             Ok(answer) => return Ok(Reply::new(&self.api.contract, request, answer)),
             Err(failure) => failure,
@@ -242,8 +242,15 @@ impl Tester {
         judged.add(
             Rule::ServerError,
             is_server_error.then(|| {
+                let name = format!("{} for {}", answer.status, probe.kind);
                 let summary = format!("The answer to {} is {}.", probe.kind, answer.status);
-                broken(format!("{} for {}", answer.status, probe.kind), summary)
+                match self.state.write_before(probe) {
+                    // Without that write, a replay would pass.
+                    Some((write, case)) => {
+                        broken(name, format!("{summary} It worked until {write}.")).saving(case)
+                    }
+                    None => broken(name, summary),
+                }
             }),
         );
         if answer.is_error() {
@@ -319,7 +326,7 @@ impl Tester {
     ) -> Finding {
         let case = match probe.needs_its_check {
             true if !self.check.is_empty() && self.diverted.is_none() => self.whole_check(),
-            _ => Case::Change { route: probe.route.key.clone(), change: probe.change.clone() },
+            _ => probe.case(),
         };
         let finding = match wanted {
             Some(wanted) => finding.with_evidence(probe.to_string(), received.to_string(), wanted),

@@ -46,6 +46,10 @@ impl<'a> Probe<'a> {
         Self { needs_its_check: true, ..Self::new(route, Change::default(), "the working request") }
     }
 
+    pub fn case(&self) -> Case {
+        Case::Change { route: self.route.key.clone(), change: self.change.clone() }
+    }
+
     pub fn declared(
         route: &'a Route,
         change: &Change,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use wirefault_core::Tally;
 use wirefault_core::contract::wait;
 
-use super::{Changes, Probe, Reply, Snapshot, Tester};
+use super::{Case, Changes, Probe, Reply, Snapshot, Tester};
 use crate::contract::change::Change;
 use crate::rules::{Judged, Rule, broken};
 
@@ -15,6 +15,7 @@ use crate::rules::{Judged, Rule, broken};
 const PAUSE: Duration = Duration::from_millis(1100);
 const LARGEST_SNAPSHOT_MIB: usize = 8;
 const MOST_NOISE: usize = 10_000;
+const READ: &str = "a read of `state`";
 
 #[derive(Default)]
 pub(super) struct StateWatch {
@@ -26,11 +27,23 @@ pub(super) struct StateWatch {
     steady: BTreeSet<String>,
     /// Those that have moved some time after a write was accepted with 202.
     late: BTreeSet<String>,
+    /// The last read got no 5xx.
+    is_sound: bool,
+    /// The last write that followed such a read, in words and as a case.
+    last_write: Option<(String, Case)>,
 }
 
 impl StateWatch {
-    pub fn note_request(&mut self) {
+    pub fn note_request(&mut self, probe: &Probe, method: &str) {
         self.current = None;
+        if self.is_sound && !matches!(method, "GET" | "HEAD") {
+            self.last_write = Some((probe.to_string(), probe.case()));
+        }
+    }
+
+    /// The write that may be why `probe`, a read of the state, now fails.
+    pub fn write_before(&self, probe: &Probe) -> Option<&(String, Case)> {
+        self.last_write.as_ref().filter(|_| probe.kind == READ)
     }
 }
 
@@ -46,8 +59,7 @@ impl Tester {
                 let name =
                     user.iter().fold(route.key.clone(), |key, user| format!("{key} as {user}"));
                 let change = Change { user: user.clone(), ..Change::default() };
-                let Reply { answer, .. } =
-                    self.send(&Probe::new(route, change, "a read of `state`"))?;
+                let Reply { answer, .. } = self.send(&Probe::new(route, change, READ))?;
                 size += answer.body.len();
                 if size > LARGEST_SNAPSHOT_MIB << 20 {
                     return Err(format!("`state` is over the limit of {LARGEST_SNAPSHOT_MIB} MiB"));
@@ -70,6 +82,8 @@ impl Tester {
                 ));
             }
         }
+        self.state.is_sound = !has_server_error(&snapshot);
+        self.state.last_write.take_if(|_| self.state.is_sound);
         Ok(Arc::clone(self.state.current.insert(Arc::new(snapshot))))
     }
 
@@ -133,6 +147,10 @@ impl Tester {
         {
             self.remark(Rule::State, Tally::unproven(reason));
         }
+        if !reply.answer.is_refusal() && !probe.route.only_reads() {
+            // The next probe needs this read anyway, and now it shows whether this one broke the state.
+            let _ = self.read_state();
+        }
         Ok(reply)
     }
 
@@ -142,6 +160,12 @@ impl Tester {
         probe: &Probe,
         reply: &Reply,
     ) -> Result<(), String> {
+        if has_server_error(before) {
+            return Err(
+                "a read of `state` got a 5xx, so what later refusals changed could not be seen"
+                    .into(),
+            );
+        }
         let mut changes = self.changes_since(before)?;
         // A lockout that ends the user's session changes only statuses: it hides the state.
         if probe.route.takes_a_password() {
@@ -187,4 +211,8 @@ impl Tester {
         let is_refused = !changes.is_empty() && self.send(probe)?.answer.is_refusal();
         Ok(is_refused && self.changes_since(&before)?.keys().any(|name| changes.contains_key(name)))
     }
+}
+
+fn has_server_error(snapshot: &Snapshot) -> bool {
+    snapshot.0.iter().any(|(_, status, _)| *status >= 500)
 }

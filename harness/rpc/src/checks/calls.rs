@@ -239,7 +239,7 @@ impl<'a> Caller<'a> {
         };
         Ok(match wrong {
             _ if !differences.is_empty() => differences.iter().map(finding).collect(),
-            Some(finding) => Tally::of(Some(finding)),
+            Some(finding) => Tally::of(Some(finding.with_fix(shared::IN_ANOTHER_CLASS))),
             None => declared.changes.iter().map(|_| Tally::answered(&declared.class)).collect(),
         })
     }

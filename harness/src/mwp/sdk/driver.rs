@@ -65,7 +65,10 @@ impl Driver for Library {
     }
 
     fn diagnose(&self) -> Vec<Step> {
-        self.target.diagnose(Operation::Verify)
+        self.target.diagnose(
+            Operation::Verify,
+            &[Operation::Canonicalize, Operation::Validate, Operation::Admit],
+        )
     }
 }
 
