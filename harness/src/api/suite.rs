@@ -254,7 +254,9 @@ impl Suite {
             (Some(InProcess::Api(server)), _) if plan.suite.contract.is_some() => {
                 start_contract(settings, plan, Some(server))
             }
-            (Some(InProcess::Server(server)), "mwp") => mwp::server::start(settings, Some(server)),
+            (Some(InProcess::Server(server)), "mwp") => {
+                mwp::server::start(settings, plan, Some(server))
+            }
             (Some(InProcess::Library(adapter)), "mwp-sdk") => {
                 mwp::sdk::start(settings, Some(adapter))
             }

@@ -77,7 +77,8 @@ pub(crate) fn stage_of_value(value: &Json) -> Stage {
 /// The start of a value's text, with nothing in it that a terminal would hide or obey.
 pub(crate) fn name_of_value(value: &Json) -> String {
     let mut name = String::new();
-    for character in String::from_utf8_lossy(&value.to_bytes()).chars() {
+    let bytes = value.to_bytes();
+    for character in String::from_utf8_lossy(&bytes[..bytes.len().min(2 * LONGEST_NAME)]).chars() {
         match character {
             _ if name.len() >= LONGEST_NAME => return name + "...",
             ' '..='~' => name.push(character),

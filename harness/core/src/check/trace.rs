@@ -62,8 +62,13 @@ pub fn abridged(text: impl Into<String>) -> String {
 
 /// Text as it is, with each byte that is not UTF-8 written `\xNN`.
 pub fn readable(bytes: &[u8]) -> String {
+    let kept = &bytes[..bytes.len().min(KEPT_BYTES)];
+    // Every frame passes through here, and this is several times as fast as the loop.
+    if let Ok(text) = str::from_utf8(kept) {
+        return text.into();
+    }
     let mut text = String::new();
-    for chunk in bytes[..bytes.len().min(KEPT_BYTES)].utf8_chunks() {
+    for chunk in kept.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }

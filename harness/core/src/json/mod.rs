@@ -132,10 +132,14 @@ impl Json {
             },
             Json::String(text) => Value::String(text.with_substitutes()),
             Json::Array(items) => items.iter().map(Json::to_value).collect(),
-            Json::Object(members) => members
-                .iter()
-                .map(|(name, value)| (name.with_substitutes(), value.to_value()))
-                .collect(),
+            Json::Object(members) => {
+                // `collect` would copy the members to sort them.
+                let mut object = serde_json::Map::new();
+                object.extend(
+                    members.iter().map(|(name, value)| (name.with_substitutes(), value.to_value())),
+                );
+                object.into()
+            }
             Json::Raw(bytes) => Json::parse(bytes).map_or(Value::Null, |json| json.to_value()),
         }
     }

@@ -78,7 +78,10 @@ pub enum Numbers {
 
 impl Spelling {
     pub fn write(&self, value: &Json) -> Vec<u8> {
-        let mut writer = Writer { spelling: *self, state: self.seed.into(), out: Vec::new() };
+        const USUAL_BYTES: usize = 1024;
+        let out =
+            Vec::with_capacity(if value.children().next().is_some() { USUAL_BYTES } else { 0 });
+        let mut writer = Writer { spelling: *self, state: self.seed.into(), out };
         writer.value(value);
         writer.out
     }
@@ -168,13 +171,15 @@ impl Writer {
         if self.spelling.escapes == Escapes::Kept {
             self.push(text.spelling());
         } else {
-            let units = text.units();
-            let mut out = String::with_capacity(r"\u0000".len() * units.len());
-            for decoded in char::decode_utf16(units) {
-                match decoded {
+            let mut out = String::with_capacity(r"\u0000".len() * text.spelling().len());
+            match text.as_str() {
+                Some(text) => {
+                    text.chars().for_each(|character| self.character(&mut out, character))
+                }
+                None => char::decode_utf16(text.units()).for_each(|decoded| match decoded {
                     Ok(character) => self.character(&mut out, character),
                     Err(lone) => push_escape(&mut out, lone.unpaired_surrogate()),
-                }
+                }),
             }
             self.push(&out);
         }

@@ -41,7 +41,7 @@ pub trait Driver: Sync {
         false
     }
 
-    /// How many lanes this target can take, if more than the suite counts on. It is asked at most
+    /// How many lanes this target can take, if more than the suite counts on. It is asked
     /// once, before any check.
     #[doc(hidden)]
     fn more_lanes(&self) -> Option<usize> {

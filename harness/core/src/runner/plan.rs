@@ -72,6 +72,17 @@ impl Plan {
     pub fn is_filtered(&self) -> bool {
         !self.filters.is_empty()
     }
+
+    /// By the selected checks that name their lanes.
+    pub fn lanes_asked_for(&self) -> usize {
+        let selected = self.checks.iter().filter(|(_, is_selected)| *is_selected);
+        selected.flat_map(|(check, _)| check.lanes.clone()).flatten().count()
+    }
+
+    /// Those of `--vectors`, or of a saved failure that is replayed.
+    pub fn has_user_cases(&self) -> bool {
+        !self.user_cases.is_empty()
+    }
 }
 
 fn apply_filters(checks: &mut [(Check, bool)], filters: &[String]) -> Result<(), Error> {

@@ -1,7 +1,6 @@
 //! Runs a plan against a target.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::thread;
@@ -66,7 +65,7 @@ fn start_and_run(
                 .duration
                 .map(|all| Duration::from_secs_f64(all / generators.max(1) as f64));
             let finished = Mutex::default();
-            let (driver, lanes) = (&*driver, lanes_for(&selected, plan, &*driver));
+            let (driver, lanes) = (&*driver, driver.more_lanes().unwrap_or(plan.suite.lanes));
             let run = Run { plan, settings, seed, duration, lanes, driver, progress, finished };
             run.everything(&selected);
             (left_out, protocol_revisions) = (driver.left_out(), driver.protocol_revisions());
@@ -131,13 +130,6 @@ fn start_and_run(
     };
     report.checks_digest = digest::digest_of_report(&report);
     Ok(report)
-}
-
-/// The driver may have to try the target out, which is not worth it for a few checks.
-fn lanes_for(checks: &[&Check], plan: &Plan, driver: &dyn Driver) -> usize {
-    let wanted: usize =
-        checks.iter().filter_map(|check| check.lanes.as_ref()).map(Range::len).sum();
-    (wanted > plan.suite.lanes).then(|| driver.more_lanes()).flatten().unwrap_or(plan.suite.lanes)
 }
 
 struct Run<'a> {

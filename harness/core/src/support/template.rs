@@ -44,7 +44,7 @@ pub fn expand(
     limit: usize,
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Vec<u8>, TemplateError> {
-    let (mut bytes, mut rest, mut padding) = (Vec::new(), template, None);
+    let (mut bytes, mut rest, mut padding) = (Vec::with_capacity(template.len()), template, None);
     while let Some((before, after)) = rest.split_once("${") {
         bytes.extend_from_slice(before.as_bytes());
         let (expression, _) = after.split_once('}').ok_or(TemplateError::Unclosed)?;

@@ -30,7 +30,7 @@ mod schemas;
 mod sent_commands;
 mod target;
 
-use wirefault_core::runner::{Definition, Driver, StartError};
+use wirefault_core::runner::{Definition, Driver, Plan, StartError};
 use wirefault_core::settings::Settings;
 
 pub(crate) use self::target::InProcessServer;
@@ -59,7 +59,7 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
         check_own_keys: |text| toml::from_str::<options::Options>(text).map(drop),
         ..Definition::new("mwp", checks::TABLE.checks())
     },
-    start: |settings, _| start(settings, None),
+    start: |settings, plan| start(settings, plan, None),
     #[cfg(feature = "cli")]
     link: super::basis::link,
     #[cfg(feature = "cli")]
@@ -68,7 +68,8 @@ pub(crate) const SUITE: BuiltIn = BuiltIn {
 
 pub(crate) fn start(
     settings: &Settings,
+    plan: &Plan,
     in_process: Option<InProcessServer>,
 ) -> Result<Box<dyn Driver>, StartError> {
-    Ok(Box::new(target::Server::start(settings, in_process)?))
+    Ok(Box::new(target::Server::start(settings, plan, in_process)?))
 }

@@ -7,7 +7,7 @@ use ed25519_dalek::SigningKey;
 use tempfile::TempDir;
 use wirefault_core::analysis::{Exposure, Secret, SecretKind, leaks};
 use wirefault_core::launch::Target;
-use wirefault_core::runner::StartError;
+use wirefault_core::runner::{Plan, StartError};
 use wirefault_core::settings::{PathSetting, Ready, Settings};
 use wirefault_core::support::user_files;
 use wirefault_core::{Error, RunWideFindings, Secrets};
@@ -69,16 +69,15 @@ pub(super) struct Server {
 impl Server {
     pub fn start(
         settings: &Settings,
+        plan: &Plan,
         in_process: Option<InProcessServer>,
     ) -> Result<Self, StartError> {
         let we_start_it =
             in_process.is_some() || !settings.command.is_empty() || settings.setup.is_some();
         let mut private_world = match settings.path(WORLD) {
             Some(path) => PrivateWorld::from_file(path)?,
-            None if settings.jobs.is_some_and(|jobs| jobs <= LANES) => PrivateWorld::generate(),
-            // A user's case may revoke keys in any check, and only the first spare Agent has them.
-            None if !settings.vectors.is_empty() => PrivateWorld::generate(),
-            None => PrivateWorld::generate_large(),
+            None if can_use_large_world(settings, plan) => PrivateWorld::generate_large(),
+            None => PrivateWorld::generate(),
         };
         if let Some(socket) = &settings.socket {
             let problem = "the mwp suite takes a command or --url, not --socket";
@@ -170,6 +169,13 @@ impl Server {
             .failed(|| self.target.explain(&format!("the server stopped answering: {cause}")));
         cause
     }
+}
+
+fn can_use_large_world(settings: &Settings, plan: &Plan) -> bool {
+    // A user's case may revoke keys in any check, and only the first spare Agent has keys for that.
+    plan.lanes_asked_for() > LANES
+        && settings.jobs.is_none_or(|jobs| jobs > LANES)
+        && !plan.has_user_cases()
 }
 
 fn add_secrets_of(private_world: &PrivateWorld, secrets: &Secrets) {
