@@ -25,7 +25,7 @@ out = "wirefault-report"
 # Either let wirefault start the API, with both of these lines:
 # command = ["./server", "--port", "${PORT}"]
 # port = { env = "PORT" }    # a free port; or a fixed one, such as 8000
-# or give the URL of one that is running:
+# Or give the URL of one that is running:
 # url = "http://127.0.0.1:8000"
 "#;
 
