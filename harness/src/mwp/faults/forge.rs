@@ -2,12 +2,12 @@
 
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, Scalar};
-use ed25519_dalek::{Signer, SigningKey};
+use ed25519_dalek::SigningKey;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
 use wirefault_core::json::Json;
 
-use crate::mwp::oracle::base64url;
+use crate::mwp::oracle::{base64url, ed25519};
 
 /// How the signature departs from the usual one. Where it can, the equation still holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,7 +120,7 @@ type Half = [u8; 32];
 
 /// The text of `signature.value`.
 pub(super) fn signature(key: &SigningKey, message: &[u8], forgery: Option<Forgery>) -> String {
-    let honest = key.sign(message);
+    let honest = ed25519::sign(key, message);
     let (r, s) = (*honest.r_bytes(), *honest.s_bytes());
     let text = base64url::encode(honest.to_bytes());
     let Some(forgery) = forgery else { return text };

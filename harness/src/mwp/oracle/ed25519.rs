@@ -4,7 +4,19 @@ use std::cell::RefCell;
 
 use curve25519_dalek::Scalar;
 use curve25519_dalek::edwards::CompressedEdwardsY;
-use ed25519_dalek::{Signature, Verifier, VerifyingKey};
+use ed25519_dalek::{Signature, Signer, SigningKey, Verifier, VerifyingKey};
+
+thread_local! {
+    /// The key, message and result of the latest [`sign`].
+    static LAST_SIGNED: RefCell<Option<(VerifyingKey, Vec<u8>, Signature)>> = const { RefCell::new(None) };
+}
+
+/// Most cases are verified right after they are signed, which [`holds`] then need not compute.
+pub(crate) fn sign(key: &SigningKey, message: &[u8]) -> Signature {
+    let signature = key.sign(message);
+    LAST_SIGNED.set(Some((key.verifying_key(), message.into(), signature)));
+    signature
+}
 
 /// A canonical point of prime order that is not the identity.
 pub(crate) fn public_key(bytes: &[u8]) -> Result<VerifyingKey, &'static str> {
@@ -49,5 +61,24 @@ fn has_canonical_s(signature: &Signature) -> bool {
 
 /// The verification equation, for a key and a signature that passed the functions above.
 pub(crate) fn holds(key: &VerifyingKey, message: &[u8], signature: &Signature) -> bool {
-    key.verify(message, signature).is_ok()
+    let is_ours =
+        |last: &(_, Vec<_>, _)| (&last.0, &last.1[..], &last.2) == (key, message, signature);
+    LAST_SIGNED.with_borrow(|last| last.as_ref().is_some_and(is_ours))
+        || key.verify(message, signature).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_just_signed_holds_only_for_that_key_message_and_signature() {
+        let [key, other] = [1, 2].map(|seed| SigningKey::from_bytes(&[seed; 32]));
+        let (earlier, signature) = (sign(&key, b"earlier"), sign(&key, b"message"));
+        assert!(holds(&key.verifying_key(), b"message", &signature));
+        assert!(holds(&key.verifying_key(), b"earlier", &earlier));
+        assert!(!holds(&other.verifying_key(), b"message", &signature));
+        assert!(!holds(&key.verifying_key(), b"massage", &signature));
+        assert!(!holds(&key.verifying_key(), b"message", &earlier));
+    }
 }
