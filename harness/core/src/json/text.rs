@@ -61,6 +61,8 @@ impl Text {
     /// The order of RFC 8785: by code unit.
     pub(super) fn cmp_units(&self, other: &Text) -> Ordering {
         match (self.as_str(), other.as_str()) {
+            // The orders of UTF-8 and UTF-16 differ only where neither text is ASCII.
+            (Some(own), Some(other)) if own.is_ascii() || other.is_ascii() => own.cmp(other),
             (Some(own), Some(other)) => own.encode_utf16().cmp(other.encode_utf16()),
             _ => self.units().cmp(&other.units()),
         }

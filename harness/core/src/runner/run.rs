@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::model::RunFacts;
@@ -28,8 +28,12 @@ pub(crate) fn run(
     start: Start,
     progress: &dyn Progress,
 ) -> Result<Report, Error> {
-    thread::scope(|scope| scope.spawn(|| start_and_run(plan, settings, start, progress)).join())
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    let outcome = thread::scope(|scope| {
+        // Megabytes of vectors are hashed while the target starts.
+        let hashing = scope.spawn(|| digest::of_vectors(&plan.suite));
+        scope.spawn(|| start_and_run(plan, settings, start, progress, hashing)).join()
+    });
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn start_and_run(
@@ -37,6 +41,7 @@ fn start_and_run(
     settings: &Settings,
     start: Start,
     progress: &dyn Progress,
+    vectors_digest: ScopedJoinHandle<String>,
 ) -> Result<Report, Error> {
     let (started_at, started) = (SystemTime::now(), Instant::now());
     let seed = settings.seed.unwrap_or_default().number();
@@ -102,7 +107,7 @@ fn start_and_run(
         revision: settings.revision.as_deref().map(|text| settings.secrets.redact(text)),
         wirefault: VERSION.into(),
         checks_digest: String::new(),
-        vectors_digest: digest::of_vectors(&plan.suite),
+        vectors_digest: vectors_digest.join().expect("hashing does not panic"),
         user_vectors_digest: digest::of_user_vectors(&plan.user_cases),
         contract_digest: digest::of_contract(&plan.suite),
         has_other_contract: false,
