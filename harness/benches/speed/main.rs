@@ -1,4 +1,4 @@
-//! The figures of docs/performance.md: `cargo bench --bench speed [-- NAME...]`. Linux only, as it reads /proc.
+//! The figures of docs/performance.md and development.md: `cargo bench --bench speed [-- NAME...]`. Linux only, as it reads /proc.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
