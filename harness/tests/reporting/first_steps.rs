@@ -20,7 +20,7 @@ fn the_library_skeleton_passes_with_its_optional_operations_too() {
     let all = r#"["verify", "canonicalize", "validate"]"#;
     user.write("adapter.py", user.text("adapter.py").replace(r#"["verify", "admit"]"#, all));
     let run = user.run(&["run", "--filter", "*/{canonicalize,validate}/*", "--cases", "3"]);
-    run.assert_exit(0).assert_says("proven: canonicalize, validate");
+    run.assert_exit(0).assert_says("(3 pass, 0 fail").assert_says("pass     mwp-sdk/validate/wire");
 }
 
 #[test]
